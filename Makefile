@@ -1,0 +1,59 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/ready
+PREFIX ?= $(HOME)/.local
+
+.PHONY: test lint format stress bench demo docs lock install uninstall clean
+
+test: $(READY)
+	$(BIN)/pytest -n 2 -q $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+format: $(READY)
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+stress: $(READY)
+	$(BIN)/pytest -m stress -s $(ARGS)
+
+# Timings are of the installed wheel, not of the checkout.
+bench: $(READY)
+	$(PYTHON) -m venv build/bench/venv
+	build/bench/venv/bin/pip install --quiet --constraint requirements-dev.txt .
+	build/bench/venv/bin/python tests/bench $(ARGS)
+
+demo: $(READY)
+	PATH="$(CURDIR)/$(BIN):$$PATH" sh docs/demo.sh
+
+docs: $(READY)
+	$(BIN)/python -m gitslop.cli.manual docs
+
+lock:
+	uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 \
+		--extra dev pyproject.toml -o requirements-dev.txt
+
+install:
+	$(PYTHON) -m venv "$(PREFIX)/share/git-slop"
+	"$(PREFIX)/share/git-slop/bin/pip" install --quiet .
+	mkdir -p "$(PREFIX)/bin" "$(PREFIX)/share/man/man1"
+	ln -sf "$(PREFIX)/share/git-slop/bin/git-slop" "$(PREFIX)/bin/git-slop"
+	cp docs/git-slop.1 "$(PREFIX)/share/man/man1/"
+	@case ":$$PATH:" in *":$(PREFIX)/bin:"*) echo 'Installed. Try: git slop';; \
+		*) echo 'Installed. Add it to your PATH: export PATH="$(PREFIX)/bin:$$PATH"';; esac
+
+uninstall:
+	rm -rf "$(PREFIX)/share/git-slop"
+	rm -f "$(PREFIX)/bin/git-slop" "$(PREFIX)/share/man/man1/git-slop.1"
+
+clean:
+	rm -rf $(VENV) build dist
+
+$(READY): pyproject.toml requirements-dev.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --requirement requirements-dev.txt --editable .
+	touch $@

@@ -1,0 +1,1 @@
+"""Events, the fold, and the lifecycle and graph rules. No I/O."""

@@ -1,0 +1,71 @@
+"""Which of a ticket's claims holds, and which events no longer count because of it.
+
+Each claim names, in `after`, the one that held when it was made. So claims form a tree, which
+forks wherever two clones claimed without seeing each other, and one line through it wins.
+"""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+from gitslop.model.events import Event
+from gitslop.model.registers import Write, unreplaced
+
+
+def winning_line(claims: Iterable[Event]) -> list[Event]:
+    """The claims that held in turn, the present one last.
+
+    At a fork the side with more confirmed claims wins, and then the earlier. A confirmed claim
+    saw all those confirmed before it, so they are always on the line.
+    """
+    by_session = {claim["session"]: claim for claim in claims}
+    confirmed_from: dict[str, int] = {}
+    best_after: dict[str | None, tuple[int, str, str, str]] = {}
+    for session, claim in reversed(by_session.items()):
+        later = best_after.get(session)
+        confirmed_from[session] = claim["claim"]["confirmed"] + (-later[0] if later else 0)
+        rank = (-confirmed_from[session], claim["at"], claim["id"], session)
+        after = claim["claim"].get("after")
+        # A predecessor that is missing, or out of order, makes this claim a root.
+        parent = after if after in by_session and after not in confirmed_from else None
+        best_after[parent] = min(rank, best_after.get(parent, rank))
+    line: list[Event] = []
+    best = best_after.get(None)
+    while best:
+        line.append(by_session[best[-1]])
+        best = best_after.get(best[-1])
+    return line
+
+
+def overruled(events: list[Event], line: list[Event], states: list[Write]) -> set[str]:
+    """Events of sessions that lost, and state changes made after being taken over."""
+    claimed = {event["session"] for event in events if "claim" in event and "session" in event}
+    lost = claimed - {claim["session"] for claim in line}
+    void = {event["id"] for event in events if event.get("session") in lost}
+    replaces = {event["id"]: event.get("replaces", []) for event, _ in states}
+    changes_of: dict[str | None, list[str]] = {}
+    for event, _ in states:
+        changes_of.setdefault(event.get("session"), []).append(event["id"])
+    seen: set[str] = set()
+    for claim, successor in pairwise(line):
+        unvisited = [successor["id"]]
+        while unvisited:
+            fresh = set(replaces.get(unvisited.pop(), ())) - seen
+            seen |= fresh
+            unvisited += fresh
+        void.update(set(changes_of.get(claim["session"], ())) - seen - {claim["id"]})
+    return void
+
+
+def baseless_closes(states: list[Write], heads: list[Write]) -> set[str]:
+    """Automatic closes that rest on a state or head which, unknown to them, was replaced."""
+    standing = {event["id"]: event for event, _ in unreplaced(states) if "rests_on" in event}
+    if not standing:
+        return set()
+    # Clones that noticed different landings don't undo each other's close.
+    replaced = {
+        seen
+        for event, _ in (*states, *heads)
+        if event["id"] not in standing
+        for seen in event.get("replaces", ())
+    }
+    return {id for id, close in standing.items() if not replaced.isdisjoint(close["rests_on"])}

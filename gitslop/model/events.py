@@ -1,0 +1,208 @@
+"""The event: the one thing that is stored. docs/format.md describes each field.
+
+The verb names the command, for people. The fields alone say what the event does, so a verb from
+a later version folds like any other. Events are plain dicts, which carry unknown fields along.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Annotated, Any, Literal, NotRequired, cast
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from typing_extensions import TypedDict
+
+from gitslop.model import times
+
+State = Literal["draft", "open", "in_progress", "review", "done", "dropped"]
+Stage = Literal["plan", "do", "check", "act"]
+
+# Signed, and far enough from 64 bits that adding to one can't overflow SQLite or TOML.
+Integer = Annotated[int, Field(ge=-(2**53), le=2**53)]
+Time = Annotated[str, Field(pattern=times.PATTERN)]
+
+
+class Approval(TypedDict):
+    head: str
+    approved: bool
+    text: NotRequired[str]
+    automatic: NotRequired[bool]
+
+
+class Landing(TypedDict):
+    commit: str
+    how: str
+
+
+class Answer(TypedDict, total=False):
+    text: str
+    option: Integer
+    why: str
+
+
+class Values(TypedDict, total=False):
+    """Fields that hold one value. A `meta.KEY` style name is one entry of a table."""
+
+    name: str
+    slug: str
+    summary: str
+    details_md: str
+    acceptance: list[str]
+    context: list[str]
+    priority: Annotated[int, Field(ge=0, le=4)]
+    owner: str
+    parent: str
+    adhoc: bool
+    defer_until: Time
+    state: State
+    outcome: str
+    reason: str
+    plan: list[str]
+    scratch: str
+    next_action: str
+    stage: Stage
+    cycle: Integer
+    branch: str
+    head: str
+    mr: str
+    approval: Approval
+    landing: Landing
+    reverted: str
+
+
+class Members(TypedDict, total=False):
+    """Fields that hold a set."""
+
+    labels: list[str]
+    blocked_by: list[str]
+    relates_to: list[str]
+    discovered_from: list[str]
+    aliases: list[str]
+
+
+class Claim(TypedDict):
+    confirmed: bool
+    after: NotRequired[str]
+    takeover: NotRequired[bool]
+    harness: NotRequired[str]
+    harness_session: NotRequired[str]
+    branch: NotRequired[str]
+    commit: NotRequired[str]
+
+
+class Question(TypedDict):
+    text: str
+    options: NotRequired[list[str]]
+
+
+class Check(TypedDict):
+    command: str
+    exit_code: Integer
+    seconds: float
+    commit: str
+
+
+class Usage(TypedDict, total=False):
+    input_tokens: Integer
+    output_tokens: Integer
+    cost_usd: float
+    seconds: float
+
+
+class _Effects(TypedDict, total=False):
+    unset: list[str]
+    session: str
+    note: str
+    claim: Claim
+    ends: str
+    question: Question
+    check: Check
+    usage: Usage
+    failure: str
+    rests_on: list[str]
+    source: str
+
+
+class Change(_Effects, total=False):
+    """What an operation wants recorded: an event without its envelope."""
+
+    set: dict[str, Any]
+    add: dict[str, list[str]]
+    remove: dict[str, list[str]]
+
+
+class Event(Change):
+    id: str
+    verb: str
+    at: str
+    actor: str
+    clock: int
+    replaces: NotRequired[list[str]]
+    redacted: NotRequired[bool]
+
+
+@with_config(ConfigDict(strict=True))
+class _WellFormed(_Effects):
+    """The types that the fold relies on. Other fields pass unchecked."""
+
+    id: str
+    verb: str
+    at: Time
+    actor: str
+    clock: Integer
+    replaces: NotRequired[list[str]]
+    redacted: NotRequired[bool]
+    set: NotRequired[Values]
+    add: NotRequired[Members]
+    remove: NotRequired[Members]
+
+
+ENVELOPE = ("id", "verb", "at", "actor", "session", "clock", "replaces")
+SET_FIELDS = tuple(Members.__annotations__)
+EDGE_FIELDS = ("blocked_by", "relates_to", "discovered_from")
+
+
+@cache
+def _checker() -> TypeAdapter[list[_WellFormed]]:
+    return TypeAdapter(list[_WellFormed])
+
+
+def checked(events: object) -> list[Event]:
+    """The same objects, once known to be well formed. Otherwise a `ValueError` says why not."""
+    try:
+        _checker().validate_python(events)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(str(part) for part in first["loc"][1:]) or "event"
+        raise ValueError(f"{place}: {first['msg']}") from None
+    return cast(list[Event], events)
+
+
+def position(event: Event) -> tuple[int, str, str]:
+    """The canonical order. The clock comes first, so an event follows all that it saw."""
+    return event["clock"], event["at"], event["id"]
+
+
+def member_key(field: str, member: str) -> str:
+    return f"{field}:{member}"
+
+
+def writes(change: Change) -> Iterable[tuple[str, Any]]:
+    """Each key that the change writes, with its value. `None` clears a key."""
+    if "unset" in change or "add" in change or "remove" in change:
+        return _all_writes(change)
+    return change["set"].items() if "set" in change else ()
+
+
+def _all_writes(change: Change) -> Iterator[tuple[str, Any]]:
+    yield from change.get("set", {}).items()
+    for key in change.get("unset", ()):
+        yield key, None
+    for members, value in ((change.get("add"), True), (change.get("remove"), None)):
+        if members:
+            for field in SET_FIELDS:
+                for member in members.get(field, ()):
+                    yield member_key(field, member), value
+
+
+def payload(event: Event) -> dict[str, Any]:
+    return {key: value for key, value in event.items() if key not in ENVELOPE}

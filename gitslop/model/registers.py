@@ -1,0 +1,38 @@
+"""Every field, table entry and set member is a register: the writes that nothing replaced.
+
+Usually one write is left. Several are left when their authors hadn't seen each other.
+"""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from gitslop.model.events import Event, writes
+
+
+class Write(NamedTuple):
+    event: Event
+    value: Any
+
+
+def by_key(events: Iterable[Event]) -> dict[str, list[Write]]:
+    found: dict[str, list[Write]] = {}
+    for event in events:
+        for key, value in writes(event):
+            found.setdefault(key, []).append(Write(event, value))
+    return found
+
+
+def unreplaced(history: list[Write]) -> list[Write]:
+    if len(history) < 2:
+        return history
+    replaced = {seen for event, _ in history for seen in event.get("replaces", ())}
+    # Only a hand edit can make writes replace each other in a ring.
+    return [write for write in history if write.event["id"] not in replaced] or history[-1:]
+
+
+def outranking(heads: list[Write]) -> list[Write]:
+    """Edits made here outrank imports, and of imports the source's latest stands alone."""
+    if len(heads) < 2:
+        return heads
+    local = [write for write in heads if "source" not in write.event]
+    return local or [max(heads, key=lambda write: (write.event["at"], write.event["id"]))]

@@ -1,0 +1,217 @@
+"""The fold: a ticket as a pure function of its set of events. The project's log folds alike."""
+
+from typing import Any, NamedTuple
+
+from gitslop.model import claims, ids, lifecycle, limits, registers, times
+from gitslop.model.events import SET_FIELDS, Change, Event, State, member_key, writes
+from gitslop.model.registers import Write
+
+DEFAULT_PRIORITY = 2
+
+# What steers the work in hand, and so isn't for a session that lost to set.
+_SESSION_KEYS = ("outcome", "reason", "plan", "next_action", "stage", "branch", "head", "mr")
+
+# Keys for which rival values need a person's choice. The rest settle themselves.
+_CONTESTABLE = frozenset(
+    (
+        *("name", "slug", "summary", "details_md", "acceptance", "context", "priority", "owner"),
+        *("parent", "defer_until", "plan", "next_action", "stage", "mr"),
+        *("meta", "answer", "setting", "memory"),
+    )
+)
+
+
+class Conflict(NamedTuple):
+    key: str
+    writes: list[Write]  # The one that shows comes first.
+
+
+class Ticket:
+    def __init__(self, id: str, events: list[Event]) -> None:
+        """`events` are in canonical order, without repeats."""
+        self.id = id
+        self.events = events
+        self._history = registers.by_key(events)
+        self.claims = [event for event in events if "claim" in event and "session" in event]
+        self.line = self.claims
+        self._overruled: set[str] = set()
+        states = self._history.get("state", [])
+        if len(self.claims) > 1:
+            self.line = claims.winning_line(self.claims)
+            self._overruled = claims.overruled(events, self.line, states)
+        self._baseless = claims.baseless_closes(states, self._history.get("head", []))
+        self._void = self._overruled | self._baseless
+        heads = self.heads("state")
+        self.state_event = heads[-1].event if heads else None
+        self.state: State = (heads and heads[-1].value) or "open"
+
+    def history(self, key: str) -> list[Write]:
+        """Every write to the key that counts, oldest first."""
+        history = self._history.get(key, [])
+        if self._void and (key in _SESSION_KEYS or key in ("state", "landing")):
+            return [write for write in history if write.event["id"] not in self._void]
+        return history
+
+    def heads(self, key: str) -> list[Write]:
+        """The writes to the key that stand. The last of them shows."""
+        if key != "state":
+            return registers.outranking(registers.unreplaced(self.history(key)))
+        standing = [w for w in self._standing_states() if w.event["id"] not in self._overruled]
+        heads = registers.outranking(standing or self.history("state")[-1:])
+        return sorted(heads, key=lambda write: lifecycle.PRECEDENCE.index(write.value or "open"))
+
+    def _standing_states(self) -> list[Write]:
+        history = self._history.get("state", [])
+        return registers.unreplaced([w for w in history if w.event["id"] not in self._baseless])
+
+    def get(self, key: str, default: Any = None) -> Any:
+        if key not in self._history:
+            return default
+        heads = self.heads(key)
+        return default if not heads or heads[-1].value is None else heads[-1].value
+
+    def _names(self, prefix: str) -> list[str]:
+        return sorted(key[len(prefix) :] for key in self._history if key.startswith(prefix))
+
+    def table(self, name: str) -> dict[str, Any]:
+        """The entries of `meta`, `commit`, `answer`, `setting` and so on."""
+        entries = ((key, self.get(f"{name}.{key}")) for key in self._names(f"{name}."))
+        return {key: value for key, value in entries if value is not None}
+
+    def sets(self) -> dict[str, list[str]]:
+        """Labels, edges and aliases. A removal takes only the additions that it saw."""
+        found: dict[str, list[str]] = {}
+        for key in sorted([key for key in self._history if ":" in key]):
+            field, _, member = key.partition(":")
+            if field in SET_FIELDS and any(write.value for write in self.heads(key)):
+                found.setdefault(field, []).append(member)
+        return found
+
+    def members(self, field: str) -> list[str]:
+        return self.sets().get(field, [])
+
+    def has(self, field: str, member: str) -> bool:
+        return any(write.value for write in self.heads(member_key(field, member)))
+
+    @property
+    def name(self) -> str:
+        return str(self.get("name", "(untitled)"))
+
+    @property
+    def slug(self) -> str:
+        return str(self.get("slug", self.id))
+
+    @property
+    def priority(self) -> int:
+        return int(self.get("priority", DEFAULT_PRIORITY))
+
+    @property
+    def live(self) -> bool:
+        return self.state in lifecycle.LIVE
+
+    @property
+    def meta(self) -> dict[str, Any]:
+        return {key: limits.meta_value(text) for key, text in self.table("meta").items()}
+
+    @property
+    def resolution(self) -> str | None:
+        text: str | None = self.get("outcome" if self.state == "done" else "reason")
+        return None if self.live else text
+
+    @property
+    def created_at(self) -> str:
+        return self.events[0]["at"]
+
+    @property
+    def updated_at(self) -> str:
+        """When a field last changed."""
+        changed = [history[-1].event["at"] for history in self._history.values()]
+        return max(changed, default=self.created_at)
+
+    @property
+    def last_activity_at(self) -> str:
+        return max([event["at"] for event in self.events])
+
+    @property
+    def active_claim(self) -> Event | None:
+        return self.line[-1] if self.line and self.state in lifecycle.WORKING else None
+
+    def displaced(self, session: str) -> bool:
+        """Whether the session lost its claim, or was taken over."""
+        held = [claim["session"] for claim in self.line]
+        if session not in held:
+            return any(claim["session"] == session for claim in self.claims)
+        successors = self.line[held.index(session) + 1 :]
+        return bool(successors and successors[0]["claim"].get("takeover"))
+
+    def notes(self) -> list[Event]:
+        return [event for event in self.events if "note" in event]
+
+    def questions(self) -> list[Event]:
+        """A question's id is its event's, and its answer is the entry `answer.ID`."""
+        return [event for event in self.events if "question" in event]
+
+    def open_questions(self) -> list[Event]:
+        return [asked for asked in self.questions() if self.get(f"answer.{asked['id']}") is None]
+
+    def conflicts(self) -> list[Conflict]:
+        found = []
+        for key, history in self._history.items():
+            if len(history) < 2:
+                continue
+            if key == "state":
+                rivals = self._rival_states()
+            elif key.partition(".")[0] in _CONTESTABLE:
+                rivals = self.heads(key)[::-1]
+            else:
+                continue
+            distinct: list[Write] = []
+            for write in rivals:
+                if all(write.value != other.value for other in distinct):
+                    distinct.append(write)
+            if len(distinct) > 1:
+                found.append(Conflict(key, distinct))
+        return sorted(found, key=lambda conflict: conflict.key)
+
+    def _rival_states(self) -> list[Write]:
+        heads = self.heads("state")
+        closes = [write for write in heads if write.value in lifecycle.CLOSED]
+        overruled = [
+            write
+            for write in self._standing_states()
+            if write.event["id"] in self._overruled and "claim" not in write.event
+        ]
+        return [*heads[-1:], *closes, *overruled]
+
+    def replaced_by(self, change: Change) -> list[str]:
+        """The events whose values the change overwrites or removes.
+
+        An import replaces only imports, and an automatic close only what it rests on.
+        """
+        seen: set[str] = set()
+        for key, _ in writes(change):
+            history = self._history.get(key, [])
+            if "source" in change:
+                heads = registers.unreplaced([w for w in history if "source" in w.event])
+            elif "rests_on" in change:
+                heads = registers.unreplaced(self.history(key))
+            else:
+                heads = registers.unreplaced(history) + registers.unreplaced(self.history(key))
+            seen.update(write.event["id"] for write in heads)
+        return sorted(seen)
+
+    def next_event(
+        self, verb: str, actor: str, change: Change, *, id: str | None = None, at: str | None = None
+    ) -> Event:
+        """The event that makes the change, having seen all of this ticket."""
+        event: Event = {
+            "id": id or ids.random_id("e"),
+            "verb": verb,
+            "at": at or times.now(),
+            "actor": actor,
+            "clock": self.events[-1]["clock"] + 1 if self.events else 1,
+        }
+        if replaces := self.replaced_by(change):
+            event["replaces"] = replaces
+        event.update(change)  # type: ignore[typeddict-item]
+        return event
