@@ -1,0 +1,99 @@
+"""Where a repository is, and how git is configured there."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from gitslop.errors import NotFound
+from gitslop.git import probe
+
+# These tie a git process to one repository, and are inherited inside hooks.
+REPOSITORY_VARIABLES = (
+    "GIT_DIR",
+    "GIT_COMMON_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+)
+
+
+def unbound_environment() -> dict[str, str]:
+    return {key: value for key, value in os.environ.items() if key not in REPOSITORY_VARIABLES}
+
+
+class Config:
+    """Git's configuration. Section and variable names are in lower case, as git lists them."""
+
+    def __init__(self, listing: bytes) -> None:
+        self.values: dict[str, list[str]] = {}
+        for entry in os.fsdecode(listing).split("\0")[:-1]:
+            key, has_value, value = entry.partition("\n")
+            self.values.setdefault(key, []).append(value if has_value else "true")
+
+    def all(self, key: str) -> list[str]:
+        return self.values.get(key, [])
+
+    def get(self, key: str) -> str | None:
+        return self.values[key][-1] if key in self.values else None
+
+    def flag(self, key: str) -> bool:
+        return is_true(self.get(key))
+
+    def subsections(self, section: str, variable: str) -> list[str]:
+        """The NAME of each `section.NAME.variable` that is set."""
+        start, end = f"{section}.", f".{variable}"
+        keys = (key for key in self.values if key.startswith(start) and key.endswith(end))
+        return [name for key in keys if (name := key[len(start) : -len(end)])]
+
+
+def is_true(text: str | None) -> bool:
+    return (text or "").lower() not in ("", "0", "false", "no", "off")
+
+
+@dataclass(frozen=True)
+class Location:
+    cwd: Path
+    git_dir: Path
+    common_dir: Path
+    work_tree: Path | None
+    config: Config
+    # True in the warm helper, which runs no program and opens no path for a caller.
+    confined: bool = False
+
+    @property
+    def state_dir(self) -> Path:
+        """Caches and locks, shared by all worktrees. Deleting it loses nothing."""
+        return self.common_dir / "slop"
+
+    @classmethod
+    def parse(cls, cwd: Path, paths: bytes, config: bytes, *, confined: bool = False) -> "Location":
+        """From git's answers to the two probes."""
+        git_dir, common_dir, inside, up, *_ = [*os.fsdecode(paths).split("\n"), ""]
+        work_tree = Path(os.path.normpath(cwd / up)) if inside == "true" else None
+        return cls(cwd, Path(git_dir), Path(common_dir), work_tree, Config(config), confined)
+
+    @classmethod
+    def find(cls, path: str | os.PathLike[str] | None = None) -> "Location":
+        """The repository at `path`; without one, that which git would use here."""
+        try:
+            cwd = Path(path or ".").resolve(strict=True)
+            probes = [
+                subprocess.Popen(
+                    ["git", *arguments],
+                    cwd=cwd,
+                    env=None if path is None else unbound_environment(),
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                )
+                for arguments in (probe.PATHS, probe.CONFIG)
+            ]
+        except OSError as error:
+            raise NotFound(f"can't run git in {path or 'this folder'}: {error}") from None
+        (paths, complaint), (config, _) = (process.communicate() for process in probes)
+        if probes[0].returncode:
+            reason = complaint.decode(errors="replace").strip().removeprefix("fatal: ")
+            raise NotFound(f"{reason}; run this inside a git repository, or `git init` one")
+        return cls.parse(cwd, paths, config)

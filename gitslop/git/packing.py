@@ -1,0 +1,67 @@
+"""Keeping objects in packs, which pygit2 never does."""
+
+import subprocess
+from collections.abc import Iterable
+from contextlib import suppress
+
+from gitslop.git import run
+from gitslop.git.location import Location
+
+_SCRATCH_REF = "refs/slop-packing"
+# A write leaves about eight loose objects; git's default would let them reach 30 MB.
+_LOOSE_OBJECTS = "2000"
+
+
+def start_maintenance(location: Location) -> None:
+    """Have git pack in the background, if it finds that worthwhile and the user lets it."""
+    threshold = location.config.get("gc.auto") or _LOOSE_OBJECTS
+    nowhere = subprocess.DEVNULL
+    run.spawn(
+        location,
+        *("-c", f"gc.auto={threshold}", "-c", "gc.autoDetach=true", "gc", "--auto", "--quiet"),
+        stdin=nowhere,
+        stdout=nowhere,
+        stderr=nowhere,
+    ).wait()
+
+
+def _quoted(path: str) -> bytes:
+    raw = path.encode(errors="surrogateescape")
+    return b'"%s"' % raw.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+
+
+def packed_commit(
+    location: Location,
+    identity: str,
+    message: str,
+    parents: list[str],
+    files: Iterable[tuple[str, int, bytes | str]],
+) -> str:
+    """Write a commit straight into a pack, and return its id. No ref moves.
+
+    It changes the first parent's tree. Each file is a path, a mode, and content or an object id.
+    """
+    pipe = subprocess.PIPE
+    command = ("fast-import", "--quiet", "--done", "--date-format=now")
+    process = run.spawn(location, *command, stdin=pipe, stdout=pipe, stderr=pipe)
+    assert process.stdin
+    send = process.stdin.write
+    with process, suppress(BrokenPipeError):
+        text = message.encode()
+        send(f"commit {_SCRATCH_REF}\nmark :1\ncommitter {identity} now\n".encode())
+        send(b"data %d\n%s\n" % (len(text), text))
+        for number, parent in enumerate(parents):
+            send(f"{'merge' if number else 'from'} {parent}\n".encode())
+        for path, mode, content in files:
+            if isinstance(content, str):
+                send(b"M %o %s %s\n" % (mode, content.encode(), _quoted(path)))
+            else:
+                send(
+                    b"M %o inline %s\ndata %d\n%s\n" % (mode, _quoted(path), len(content), content)
+                )
+        send(f"\nget-mark :1\nreset {_SCRATCH_REF}\n\ndone\n".encode())
+        stdout, stderr = process.communicate()
+        if process.returncode == 0:
+            return stdout.decode().strip()
+        raise OSError(f"git fast-import failed: {stderr.decode(errors='replace').strip()}")
+    raise OSError("git fast-import stopped early; the disk may be full")

@@ -1,0 +1,1 @@
+"""The tracker in git: its tree, TOML, merging, and the index."""

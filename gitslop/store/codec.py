@@ -1,0 +1,101 @@
+"""Events and tickets as TOML."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import rtoml
+
+from gitslop.errors import BadInput
+from gitslop.model import events as event_model
+from gitslop.model.events import ENVELOPE, Event, Values
+from gitslop.model.ticket import Ticket
+from gitslop.store import layout
+
+_ENVELOPE_ORDER = {key: number for number, key in enumerate(ENVELOPE)}
+_SUMMARY_NOTICE = "# Folded from events.toml, for `git show` and `git grep`. Never read back.\n"
+
+
+class Unreadable(Exception):
+    """A log that is damaged. The message says how."""
+
+
+def _sorted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _sorted(value[key]) for key in sorted(value)}
+    if isinstance(value, list):
+        return [_sorted(item) for item in value]
+    return value
+
+
+def _canonical(event: Mapping[str, Any]) -> dict[str, Any]:
+    table = {key: event[key] for key in ENVELOPE if key in event}
+    for key in sorted(event.keys() - _ENVELOPE_ORDER.keys()):
+        table[key] = _sorted(event[key])
+    return table
+
+
+def encode_log(events: list[Event], extras: Mapping[str, Any] | None = None) -> bytes:
+    """`extras` are top-level keys that this version doesn't know, and carries along."""
+    document = {**_sorted(dict(extras or {})), "event": [_canonical(event) for event in events]}
+    return rtoml.dumps(document).encode()
+
+
+def preferred(one: Event, other: Event) -> Event:
+    """Of two contents for one id: a redacted stub, else the smaller canonical bytes."""
+    if one == other:
+        return one
+    return min(one, other, key=lambda event: (not event.get("redacted"), encode_log([event])))
+
+
+def union(*logs: list[Event]) -> list[Event]:
+    """Each event once, in canonical order."""
+    by_id: dict[str, Event] = {}
+    for log in logs:
+        for event in log:
+            known = by_id.setdefault(event["id"], event)
+            if known is not event:
+                by_id[event["id"]] = preferred(known, event)
+    return sorted(by_id.values(), key=event_model.position)
+
+
+def decode_log(data: bytes) -> tuple[list[Event], dict[str, Any]]:
+    """The events, and any other top-level keys."""
+    try:
+        document = rtoml.loads(data.decode())
+        events = event_model.checked(document.pop("event", []))
+    except ValueError as error:
+        lines = str(error).strip().splitlines()
+        raise Unreadable(lines[0] if len(lines) == 1 else f"{lines[0]}: {lines[-1]}") from None
+    if not events:
+        raise Unreadable("it holds no events")
+    return union(events), document
+
+
+def encode_summary(ticket: Ticket) -> bytes:
+    values = {key: ticket.get(key) for key in Values.__annotations__}
+    tables = {"meta": ticket.table("meta"), "commits": ticket.table("commit")}
+    summary = {
+        "id": ticket.id,
+        **{key: _sorted(value) for key, value in values.items() if value is not None},
+        "state": ticket.state,
+        **ticket.sets(),
+        "created_at": ticket.created_at,
+        **{name: table for name, table in tables.items() if table},
+    }
+    return (_SUMMARY_NOTICE + rtoml.dumps(summary)).encode()
+
+
+def encode_marker() -> bytes:
+    return rtoml.dumps({"format": layout.FORMAT}).encode()
+
+
+def check_marker(data: bytes | None) -> None:
+    try:
+        found = rtoml.loads((data or b"").decode()).get("format")
+    except ValueError:
+        return
+    if isinstance(found, int) and found > layout.FORMAT:
+        raise BadInput(
+            f"this tracker has format {found}, and this git slop reads up to {layout.FORMAT}; "
+            "upgrade git slop. Nothing was changed"
+        )

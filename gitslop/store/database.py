@@ -1,0 +1,98 @@
+"""SQLite files that are only caches: made, shared, copied and thrown away."""
+
+import sqlite3
+import zlib
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+_BUSY_SECONDS = 30
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_TRANSIENT = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_INTERRUPT)
+
+
+class Outdated(sqlite3.DatabaseError):
+    """The file is missing, or was made for another schema."""
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return isinstance(error, Outdated) or code in _DAMAGE or "no such table" in str(error)
+
+
+def _version(schema: str) -> int:
+    return zlib.crc32(schema.encode()) >> 1
+
+
+def _connect(target: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(target, _BUSY_SECONDS, isolation_level=None, uri=True)
+    connection.row_factory = sqlite3.Row
+    return connection
+
+
+def _verified(connection: sqlite3.Connection, schema: str) -> sqlite3.Connection:
+    try:
+        if connection.execute("PRAGMA user_version").fetchone()[0] != _version(schema):
+            raise Outdated
+        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA temp_store = MEMORY")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+def _fill(connection: sqlite3.Connection, schema: str) -> sqlite3.Connection:
+    connection.executescript(f"BEGIN; {schema}; PRAGMA user_version = {_version(schema)}; COMMIT")
+    return _verified(connection, schema)
+
+
+def existing(path: Path, schema: str) -> sqlite3.Connection:
+    """Raises `sqlite3.Error` if there is no usable file."""
+    return _verified(_connect(f"{path.as_uri()}?mode=rw"), schema)
+
+
+def existing_or_new(path: Path, schema: str) -> sqlite3.Connection:
+    """Only for the holder of the lock that guards the file."""
+    try:
+        return existing(path, schema)
+    except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _TRANSIENT:
+            raise
+    discard(path)
+    connection = _connect(path.as_uri())
+    connection.execute("PRAGMA journal_mode = WAL")
+    return _fill(connection, schema)
+
+
+def discard(path: Path) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
+
+
+def empty(schema: str) -> sqlite3.Connection:
+    return _fill(_connect(":memory:"), schema)
+
+
+def copied(source: sqlite3.Connection) -> sqlite3.Connection:
+    copy = _connect(":memory:")
+    source.backup(copy)
+    return copy
+
+
+def private_copy(path: Path, schema: str) -> sqlite3.Connection:
+    """A copy in memory, for a process that can't or mustn't wait to write; else an empty one."""
+    with suppress(sqlite3.Error), closing(existing(path, schema)) as source:
+        return copied(source)
+    # In a read-only folder SQLite can't share the file, so check that no writer came by.
+    with suppress(sqlite3.Error, OSError):
+        before = _untouched(path)
+        with closing(_connect(f"{path.as_uri()}?immutable=1")) as source:
+            copy = _verified(copied(source), schema)
+        if before and before == _untouched(path):
+            return copy
+    return empty(schema)
+
+
+def _untouched(path: Path) -> Any:
+    return not path.with_name(f"{path.name}-wal").exists() and path.stat().st_mtime_ns

@@ -1,0 +1,110 @@
+"""Merging two trackers: a union of events by id, which needs no merge base."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import rtoml
+from pygit2.enums import FileMode
+
+from gitslop.model.ticket import Ticket
+from gitslop.store import codec, layout
+from gitslop.store.repository import Content, Entry, Repository
+from gitslop.store.snapshot import Log, Snapshot, changed_files, log_files, read_log
+
+
+@dataclass
+class Merge:
+    """How two trackers differ. Formatting and ticket.toml are no difference."""
+
+    changes: dict[str, Content] = field(default_factory=dict)  # They turn ours into the union.
+    takes: bool = False  # Theirs holds something that ours lacks.
+    gives: bool = False  # Ours holds something that theirs lacks.
+    events_given: int = 0
+
+
+def merge(ours: Snapshot, theirs: Snapshot) -> Merge:
+    repository = ours.repository
+    result = Merge()
+    for path, mine, other in changed_files(repository, ours.tree, theirs.tree):
+        log_id, name = layout.locate(path)
+        if name == layout.SUMMARY:
+            if other and not mine:
+                result.changes.setdefault(path, other)
+        elif log_id and name == layout.LOG and mine:
+            _merge_log(result, log_id, mine, other, theirs)
+        elif other is None:
+            result.gives |= not _is_folder(theirs, path)
+        elif _is_folder(ours, path) or (
+            mine and _rank(repository, mine) < _rank(repository, other)
+        ):
+            result.gives = True
+        else:
+            result.changes[path] = other
+            result.takes = True
+    return result
+
+
+def _is_folder(snapshot: Snapshot, path: str) -> bool:
+    """Where one side has a file and the other a folder, the folder stays: it may hold tickets."""
+    entry = snapshot.repository.entry(snapshot.tree, path)
+    return entry is not None and entry.mode == FileMode.TREE
+
+
+def _rank(repository: Repository, entry: Entry) -> tuple[bytes, int]:
+    return entry.id.raw if entry.mode == FileMode.COMMIT else repository.read(entry), entry.mode
+
+
+def _readable(repository: Repository, entry: Entry | None) -> Log | None:
+    try:
+        return read_log(repository, entry) if entry else None
+    except codec.Unreadable:
+        return None
+
+
+def _merge_log(
+    result: Merge, log_id: str, mine: Entry, other: Entry | None, theirs: Snapshot
+) -> None:
+    repository = theirs.repository
+    folder = layout.folder(log_id)
+    my_log, their_log = _readable(repository, mine), _readable(repository, other)
+
+    def take_their_folder() -> None:
+        for name in (layout.LOG, layout.SUMMARY):
+            if content := theirs.content(f"{folder}/{name}"):
+                result.changes[f"{folder}/{name}"] = content
+
+    if my_log and their_log:
+        events = codec.union(my_log[0], their_log[0])
+        union = (events, _merge_extras(my_log[1], their_log[1]))
+        takes, gives = (_differ(union, log) for log in (my_log, their_log))
+        result.takes |= takes
+        result.gives |= gives
+        result.events_given += len(events) - len(their_log[0])
+        if takes and gives:
+            result.changes.update(log_files(Ticket(log_id, events), union[1]))
+        elif takes:
+            take_their_folder()
+        return
+
+    result.gives = True
+    result.events_given += len(my_log[0]) if my_log else 0
+    if other:
+        # A readable log keeps its place, and a damaged one is kept aside.
+        theirs_stays = their_log or (not my_log and other.id < mine.id)
+        aside = mine if theirs_stays else other
+        result.changes[f"{folder}/{layout.UNREADABLE}/{aside.id}"] = aside
+        result.takes = True
+        if theirs_stays:
+            take_their_folder()
+
+
+def _differ(one: Log, other: Log) -> bool:
+    # Equality alone would find a NaN in an unknown field different for ever.
+    return one != other and codec.encode_log(*one) != codec.encode_log(*other)
+
+
+def _merge_extras(mine: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Any]:
+    merged = mine | theirs
+    for key in mine.keys() & theirs.keys():
+        merged[key] = min(mine[key], theirs[key], key=lambda value: rtoml.dumps({"": value}))
+    return merged

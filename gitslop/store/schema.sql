@@ -1,0 +1,92 @@
+-- The index: what commands need to know of all tickets at once. It is rebuilt whenever this
+-- file changes. `state` is a position in lifecycle.STATES, so `state < 4` means live.
+
+CREATE TABLE marks (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+CREATE TABLE tickets (
+    id TEXT PRIMARY KEY,
+    state INT NOT NULL,
+    parent TEXT,
+    own_defer TEXT NOT NULL,
+    slug TEXT NOT NULL,
+    name TEXT NOT NULL,
+    priority INT NOT NULL,
+    owner TEXT NOT NULL,
+    labels TEXT NOT NULL,
+    created_at TEXT NOT NULL,
+    updated_at TEXT NOT NULL,
+    active_at TEXT NOT NULL,
+    state_at TEXT NOT NULL,
+    worker TEXT,
+    session TEXT,
+    branch TEXT,
+    head TEXT,
+    mr TEXT,
+    reverted TEXT,
+    asking INT NOT NULL,
+    conflicted INT NOT NULL,
+    events INT NOT NULL,
+    -- These follow from other tickets too; see waits.py.
+    blocked INT NOT NULL DEFAULT 0,
+    busy_below INT NOT NULL DEFAULT 0,
+    defer_until TEXT NOT NULL DEFAULT ''
+) WITHOUT ROWID;
+CREATE INDEX in_order ON tickets (state, priority, created_at);
+CREATE INDEX by_slug ON tickets (slug);
+CREATE INDEX by_parent ON tickets (parent, state) WHERE parent IS NOT NULL;
+CREATE INDEX unheld ON tickets (state, priority, created_at)
+    WHERE state = 1 AND blocked = 0 AND busy_below = 0;
+CREATE INDEX at_work ON tickets (state, active_at) WHERE state IN (2, 3);
+CREATE INDEX with_questions ON tickets (state) WHERE asking = 1;
+CREATE INDEX with_conflicts ON tickets (state) WHERE conflicted = 1;
+CREATE INDEX with_reverts ON tickets (state) WHERE reverted IS NOT NULL;
+
+-- `inside` marks a blocker within the blocked ticket's own subtree.
+CREATE TABLE edges (
+    src TEXT, kind TEXT, dst TEXT, inside INT NOT NULL DEFAULT 0, PRIMARY KEY (src, kind, dst)
+) WITHOUT ROWID;
+CREATE INDEX by_target ON edges (dst, kind);
+
+-- Labels, imported ids and question ids.
+CREATE TABLE names (ticket TEXT, kind TEXT, name TEXT, PRIMARY KEY (ticket, kind, name))
+    WITHOUT ROWID;
+CREATE INDEX by_name ON names (kind, name);
+
+CREATE TABLE shared_slugs (slug TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE problems (path TEXT PRIMARY KEY, log TEXT, reason TEXT) WITHOUT ROWID;
+
+-- Who waits for whom. Each ticket is two nodes: itself, and the gate at which all below it wait.
+CREATE VIEW waits (src, src_gate, dst, dst_gate) AS
+    SELECT src, 0, dst, 0 FROM edges WHERE kind = 'blocked_by'
+    UNION ALL SELECT src, 1, dst, 0 FROM edges WHERE kind = 'blocked_by' AND NOT inside
+    UNION ALL SELECT parent, 0, id, 0 FROM tickets WHERE parent IS NOT NULL
+    UNION ALL SELECT id, 0, parent, 1 FROM tickets WHERE parent IS NOT NULL
+    UNION ALL SELECT id, 1, parent, 1 FROM tickets WHERE parent IS NOT NULL;
+
+-- The waits that lie on a cycle.
+CREATE TABLE loops (src TEXT, src_gate INT, dst TEXT, dst_gate INT);
+
+-- Tickets counted by the columns that listings filter on, so that a total costs no scan.
+CREATE TABLE tally (
+    state, priority, owner, asking, blocked, busy_below, defer_until, tickets INT, events INT,
+    PRIMARY KEY (state, priority, owner, asking, blocked, busy_below, defer_until)
+) WITHOUT ROWID;
+CREATE TRIGGER tally_insert AFTER INSERT ON tickets BEGIN
+    INSERT INTO tally VALUES (new.state, new.priority, new.owner, new.asking, new.blocked,
+        new.busy_below, new.defer_until, 1, new.events)
+    ON CONFLICT DO UPDATE SET tickets = tickets + 1, events = events + new.events;
+END;
+CREATE TRIGGER tally_delete AFTER DELETE ON tickets BEGIN
+    INSERT INTO tally VALUES (old.state, old.priority, old.owner, old.asking, old.blocked,
+        old.busy_below, old.defer_until, 0, 0)
+    ON CONFLICT DO UPDATE SET tickets = tickets - 1, events = events - old.events;
+END;
+CREATE TRIGGER tally_update AFTER UPDATE ON tickets BEGIN
+    INSERT INTO tally VALUES
+        (old.state, old.priority, old.owner, old.asking, old.blocked, old.busy_below,
+            old.defer_until, -1, -old.events),
+        (new.state, new.priority, new.owner, new.asking, new.blocked, new.busy_below,
+            new.defer_until, 1, new.events)
+    ON CONFLICT DO UPDATE SET
+        tickets = tickets + excluded.tickets, events = events + excluded.events;
+END;

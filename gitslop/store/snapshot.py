@@ -1,0 +1,91 @@
+"""The tracker's files at one commit, with any changes that aren't committed yet."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pygit2 import Oid
+from pygit2.enums import FileMode
+
+from gitslop.model import ids, limits
+from gitslop.model.events import Event
+from gitslop.model.ticket import Ticket
+from gitslop.store import codec, layout
+from gitslop.store.repository import Content, Entry, Repository
+
+Log = tuple[list[Event], dict[str, Any]]
+
+
+def read_log(repository: Repository, content: Content) -> Log:
+    if repository.size(content) > limits.LOG_READ_BYTES:
+        raise codec.Unreadable("it is over the limit of 64 MiB")
+    return codec.decode_log(repository.read(content))
+
+
+def log_files(ticket: Ticket, extras: dict[str, Any]) -> dict[str, bytes]:
+    """The files that store the ticket, by path."""
+    files = {layout.log_path(ticket.id): codec.encode_log(ticket.events, extras)}
+    if ticket.id != ids.PROJECT:
+        files[f"{layout.folder(ticket.id)}/{layout.SUMMARY}"] = codec.encode_summary(ticket)
+    return files
+
+
+def changed_files(
+    repository: Repository, old: Oid | None, new: Oid | None, prefix: str = ""
+) -> Iterator[tuple[str, Entry | None, Entry | None]]:
+    """Each path whose file differs between two trees. Folders that are equal aren't opened."""
+    if old == new:
+        return
+    before, after = repository.entries(old), repository.entries(new)
+    for name in sorted(before.keys() | after.keys()) if before else after:
+        was, now = before.get(name), after.get(name)
+        if was == now:
+            continue
+        old_tree = new_tree = None
+        if was and was.mode == FileMode.TREE:
+            old_tree, was = was.id, None
+        if now and now.mode == FileMode.TREE:
+            new_tree, now = now.id, None
+        if was or now:
+            yield prefix + name, was, now
+        if old_tree or new_tree:
+            yield from changed_files(repository, old_tree, new_tree, f"{prefix}{name}/")
+
+
+class Snapshot:
+    def __init__(
+        self, repository: Repository, commit: Oid, changes: dict[str, Content] | None = None
+    ) -> None:
+        self.repository = repository
+        self.commit = commit
+        self.tree = repository.tree_of(commit)
+        self.changes = changes or {}
+
+    def content(self, path: str) -> Content | None:
+        if path in self.changes:
+            return self.changes[path]
+        entry = self.repository.entry(self.tree, path)
+        return entry if entry and entry.mode != FileMode.TREE else None
+
+    def log(self, log_id: str) -> Log:
+        """No events if there is no such log; `Unreadable` if it is damaged."""
+        content = self.content(layout.log_path(log_id))
+        return ([], {}) if content is None else read_log(self.repository, content)
+
+    def check_format(self) -> None:
+        marker = self.content(layout.MARKER)
+        codec.check_marker(None if marker is None else self.repository.read(marker))
+
+    def changed_since(self, commit: Oid | None) -> Iterator[tuple[str, Content | None]]:
+        """Each file that differs from that commit's, with its content here."""
+        old = self.repository.tree_of(commit) if commit else None
+        for path, _, entry in changed_files(self.repository, old, self.tree):
+            if path not in self.changes:
+                yield path, entry
+        yield from self.changes.items()
+
+    def estimated_files(self) -> int:
+        """For a progress bar. Ids are random, so one folder of the fan-out stands for all."""
+        sample = self.repository.entry(self.tree, "tickets/0")
+        if sample is None or sample.mode != FileMode.TREE:
+            return 0
+        return len(ids.ALPHABET) * sum(1 for _ in changed_files(self.repository, None, sample.id))

@@ -1,0 +1,101 @@
+"""One consistent state of the tracker, to read or to add to."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from gitslop.errors import BadInput, SlopError
+from gitslop.model import events as event_model
+from gitslop.model import ids, limits
+from gitslop.model.events import Event
+from gitslop.model.ticket import Ticket
+from gitslop.store import codec, layout
+from gitslop.store.index import Index
+from gitslop.store.snapshot import Snapshot, log_files
+
+_KEPT_FOLDED = 64
+
+
+class View:
+    """A snapshot, and an index that reflects it."""
+
+    def __init__(self, snapshot: Snapshot, index: Index) -> None:
+        self.snapshot = snapshot
+        self.index = index
+        self._folded: dict[str, tuple[Ticket, dict[str, Any]]] = {}
+
+    def ticket(self, log_id: str) -> Ticket:
+        """The ticket or the project. It has no events if it doesn't exist."""
+        return self._load(log_id)[0]
+
+    def _load(self, log_id: str) -> tuple[Ticket, dict[str, Any]]:
+        if log_id not in self._folded:
+            try:
+                events, extras = self.snapshot.log(log_id)
+            except codec.Unreadable as error:
+                raise SlopError(
+                    f"the log of {log_id} can't be read: {error}; run `git slop doctor`"
+                ) from None
+            self._keep(Ticket(log_id, events), extras)
+        return self._folded[log_id]
+
+    def _keep(self, ticket: Ticket, extras: dict[str, Any]) -> None:
+        if len(self._folded) >= _KEPT_FOLDED:
+            self._folded.clear()
+        self._folded[ticket.id] = ticket, extras
+
+
+class Draft(View):
+    """A view that takes new events, and shows them at once. They become one commit, or none."""
+
+    def __init__(self, snapshot: Snapshot, index: Index) -> None:
+        super().__init__(snapshot, index)
+        self.journal: list[str] = []
+        self.subject: str | None = None
+
+    def add(self, log_id: str, events: list[Event], *, past_limit: bool = False) -> Ticket:
+        """Add finished events to a log. Those that it already holds change nothing."""
+        try:
+            event_model.checked(events)
+        except ValueError as error:
+            raise BadInput(f"can't record that: {error}") from None
+        old, extras = self._load(log_id)
+        ticket = Ticket(log_id, codec.union(old.events, events))
+        if ticket.events == old.events:
+            return old
+        files = log_files(ticket, extras)
+        limit = limits.LOG_READ_BYTES if past_limit else limits.LOG_WRITE_BYTES
+        if len(files[layout.log_path(log_id)]) > limit:
+            raise BadInput(
+                f"the log of {log_id} would pass the limit of {limit // limits.MIB} MiB; "
+                "carry on in a new ticket"
+            )
+        self.snapshot.changes.update(files)
+        self._keep(ticket, extras)
+        self.index.put([ticket])
+        name = log_id if log_id == ids.PROJECT else f"{ids.handle(log_id)} {ticket.slug}"
+        self.journal.append(f"{events[-1]['verb']} {name}")
+        return ticket
+
+    def message(self) -> str:
+        """Verbs, handles and slugs, but no free text, which `redact` couldn't take back."""
+        lines = [" ".join(line.replace("\0", "").split()) for line in dict.fromkeys(self.journal)]
+        more = f" and {len(lines) - 1} more" if len(lines) > 1 else ""
+        return f"{self.subject or lines[0] + more}\n"
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """If the block fails, what it added is undone. The index must be settled before."""
+        changes, entries = dict(self.snapshot.changes), len(self.journal)
+        self.index.db.execute("SAVEPOINT part")
+        try:
+            yield
+        except SlopError:
+            self.index.db.execute("ROLLBACK TO part")
+            self.index.db.execute("RELEASE part")
+            self.index.forget_unsettled()
+            self.snapshot.changes = changes
+            self._folded.clear()
+            del self.journal[entries:]
+            raise
+        self.index.db.execute("RELEASE part")

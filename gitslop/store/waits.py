@@ -1,0 +1,185 @@
+"""The index's derived columns: who is blocked, deferred, waiting for children, or in a cycle.
+
+Only the tickets that a change can reach are looked at.
+"""
+
+import json
+import sqlite3
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from gitslop.model import graph, lifecycle
+
+LIVE_STATES = len(lifecycle.LIVE)
+# Stands for a list that is passed as one JSON parameter.
+GIVEN = "(SELECT value FROM json_each(?))"
+
+# From this many starting points, reading every wait is quicker than walking from each.
+_READ_ALL_FROM = 1000
+
+Shape = tuple[bool, str | None, str]  # Live, parent, deferred until.
+Node = tuple[str, int]  # A ticket, and 1 for its gate.
+Arcs = dict[Node, list[Node]]
+
+
+@dataclass
+class Unsettled:
+    changed: set[str] = field(default_factory=set)
+    relinked: set[str] = field(default_factory=set)
+    parents: set[str] = field(default_factory=set)
+
+    def note(self, ticket_id: str, before: Shape | None, after: Shape | None) -> None:
+        if before == after:
+            return
+        self.changed.add(ticket_id)
+        old_parent, new_parent = before and before[1], after and after[1]
+        self.parents.update(parent for parent in (old_parent, new_parent) if parent)
+        if old_parent != new_parent:
+            self.relinked.add(ticket_id)
+
+
+class Consequences(NamedTuple):
+    unblocked: list[str]
+    new_cycle: list[Node]  # Empty if the change closed none.
+
+
+def _column(db: sqlite3.Connection, sql: str, given: Iterable[str]) -> set[str]:
+    return {row[0] for row in db.execute(sql, (json.dumps(list(given)),))}
+
+
+def with_descendants(db: sqlite3.Connection, tickets: Iterable[str]) -> set[str]:
+    return _column(
+        db,
+        """WITH RECURSIVE below(id) AS (SELECT value FROM json_each(?)
+            UNION SELECT t.id FROM below JOIN tickets t ON t.parent = below.id)
+        SELECT id FROM below""",
+        tickets,
+    )
+
+
+def with_ancestors(
+    db: sqlite3.Connection, tickets: Iterable[str], *, from_state: int = 0
+) -> set[str]:
+    """The walk stops at a ticket whose state comes before `from_state`."""
+    return _column(
+        db,
+        f"""WITH RECURSIVE above(id) AS (SELECT value FROM json_each(?)
+            UNION SELECT t.parent FROM above JOIN tickets t ON t.id = above.id
+            WHERE t.parent IS NOT NULL AND t.state >= {from_state})
+        SELECT id FROM above""",
+        tickets,
+    )
+
+
+def settle(db: sqlite3.Connection, unsettled: Unsettled) -> Consequences:
+    seeds = unsettled.changed | unsettled.relinked
+    if not seeds:
+        return Consequences([], [])
+    relinked = unsettled.relinked | _mark_inside(db, with_descendants(db, unsettled.relinked))
+    dependants = _column(
+        db, f"SELECT src FROM edges WHERE kind = 'blocked_by' AND dst IN {GIVEN}", unsettled.changed
+    )
+    unblocked = _pass_holds_down(db, with_descendants(db, seeds | relinked | dependants))
+    nearest_live = with_ancestors(db, unsettled.parents, from_state=LIVE_STATES)
+    _mark_busy(db, unsettled.changed | nearest_live)
+    return Consequences(unblocked, _find_loops(db, relinked) if relinked else [])
+
+
+def _mark_inside(db: sqlite3.Connection, moved: set[str]) -> set[str]:
+    """Update `inside` on the edges at these tickets. Returns the tickets where it flipped."""
+    given = json.dumps(list(moved))
+    edges = db.execute(
+        f"""SELECT src, dst, inside FROM edges
+        WHERE kind = 'blocked_by' AND (src IN {GIVEN} OR dst IN {GIVEN})
+        AND (inside OR EXISTS (SELECT 1 FROM tickets WHERE parent = src))""",
+        (given, given),
+    ).fetchall()
+    flipped = [(s, d) for s, d, inside in edges if inside != (s in with_ancestors(db, [d]))]
+    db.executemany(
+        "UPDATE edges SET inside = NOT inside WHERE src = ? AND kind = 'blocked_by' AND dst = ?",
+        flipped,
+    )
+    return {src for src, _ in flipped}
+
+
+def _pass_holds_down(db: sqlite3.Connection, scope: set[str]) -> list[str]:
+    # A blocker that can't be read counts as live: releasing work early is the worse mistake.
+    rows = db.execute(
+        f"""SELECT id, parent, own_defer, state < {LIVE_STATES}, blocked, defer_until,
+            (SELECT min(e.inside) FROM edges e LEFT JOIN tickets b ON b.id = e.dst
+            WHERE e.src = t.id AND e.kind = 'blocked_by' AND coalesce(b.state, 0) < {LIVE_STATES})
+        FROM tickets t WHERE id IN {GIVEN}""",
+        (json.dumps(list(with_ancestors(db, scope))),),
+    ).fetchall()
+    hold_from = graph.inherited(
+        {row[0]: row[1] for row in rows},
+        {row[0]: graph.Hold(row[6] == 0, row[2]) for row in rows if row[6] == 0 or row[2]},
+    )
+    updates, unblocked = [], []
+    for id, parent, own_defer, live, was_blocked, was_deferred, least_inside in rows:
+        above = hold_from(parent)
+        blocked = bool(live and (above.blocked or least_inside is not None))
+        defer_until = max(own_defer, above.defer_until) if live else ""
+        if blocked != was_blocked or defer_until != was_deferred:
+            updates.append((blocked, defer_until, id))
+            if live and was_blocked and not blocked:
+                unblocked.append(id)
+    db.executemany("UPDATE tickets SET blocked = ?, defer_until = ? WHERE id = ?", updates)
+    return sorted(unblocked)
+
+
+def _mark_busy(db: sqlite3.Connection, tickets: set[str]) -> None:
+    db.execute(
+        f"""UPDATE tickets AS t SET busy_below = NOT busy_below WHERE id IN {GIVEN}
+        AND busy_below != CASE
+            WHEN state >= {LIVE_STATES} THEN 0
+            WHEN EXISTS (SELECT 1 FROM tickets WHERE parent = t.id AND state < {LIVE_STATES}) THEN 1
+            ELSE EXISTS (
+                WITH RECURSIVE below(id, state) AS (
+                    SELECT id, state FROM tickets WHERE parent = t.id
+                    UNION SELECT c.id, c.state FROM below JOIN tickets c ON c.parent = below.id)
+                SELECT 1 FROM below WHERE state < {LIVE_STATES})
+        END""",
+        (json.dumps(list(tickets)),),
+    )
+
+
+def read_arcs(db: sqlite3.Connection, table: str) -> Arcs:
+    """All of `waits` or `loops`."""
+    arcs: Arcs = {}
+    for src, src_gate, dst, dst_gate in db.execute(f"SELECT * FROM {table}"):
+        arcs.setdefault((src, src_gate), []).append((dst, dst_gate))
+    return arcs
+
+
+def _find_loops(db: sqlite3.Connection, relinked: Collection[str]) -> list[Node]:
+    def neighbours(node: Node, near: str, far: str) -> list[Node]:
+        sql = f"SELECT {far}, {far}_gate FROM waits WHERE {near} = ? AND {near}_gate = ?"
+        return [(row[0], row[1]) for row in db.execute(sql, node)]
+
+    known = read_arcs(db, "loops")
+    if len(relinked) >= _READ_ALL_FROM:
+        arcs = read_arcs(db, "waits")
+    else:
+        # A ticket without children has nothing waiting at its gate.
+        parents = _column(db, f"SELECT parent FROM tickets WHERE parent IN {GIVEN}", relinked)
+        arcs = graph.around(
+            [*known, *((id, 0) for id in relinked), *((id, 1) for id in parents)],
+            lambda node: neighbours(node, "src", "dst"),
+            lambda node: neighbours(node, "dst", "src"),
+        )
+    loops = sorted(
+        (src, dst)
+        for nodes in graph.tangles(arcs)
+        for src in nodes
+        for dst in arcs[src]
+        if dst in nodes
+    )
+    db.execute("DELETE FROM loops")
+    db.executemany("INSERT INTO loops VALUES (?, ?, ?, ?)", [(*src, *dst) for src, dst in loops])
+    fresh = [(src, dst) for src, dst in loops if dst not in known.get(src, ())]
+    if not fresh:
+        return []
+    start = next((arc for arc in fresh if arc[0][0] in relinked), fresh[0])
+    return graph.shortest_cycle(arcs, *start)
