@@ -1,0 +1,5 @@
+import sys
+
+from gitslop.entry import main
+
+sys.exit(main())

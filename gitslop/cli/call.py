@@ -1,0 +1,133 @@
+"""One run of a command: its shared options, its workspace, and its output."""
+
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from gitslop.cli.text import Page, Styled
+from gitslop.errors import BadInput, NeedsOwnProcess
+from gitslop.git.location import Location
+from gitslop.model import limits
+from gitslop.model.base import Model
+from gitslop.tracker import paging
+from gitslop.tracker.workspace import Workspace
+
+M = TypeVar("M", bound=Model)
+L = TypeVar("L", bound=paging.Listing)
+
+
+def complain(label: str, style: str, text: str) -> None:
+    page = Page(sys.stderr)
+    first, _, rest = text.partition("\n")
+    page.line(Styled(f"{label}: ", style), first)
+    if rest:
+        page.block(rest)
+    sys.stderr.write(str(page))
+
+
+def warn(text: str) -> None:
+    complain("warning", "yellow", text)
+
+
+def progress_bar(items: Iterable[Any], what: str, total: Callable[[], int]) -> Iterable[Any]:
+    if not sys.stderr.isatty() or (size := total()) < 2000:
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, what, size, console=Console(stderr=True), transient=True)
+
+
+def decoded(data: bytes, what: str, encoding: str = "utf-8") -> str:
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise BadInput(
+            f"{what} is not UTF-8 (byte {error.start}); convert it and try again"
+        ) from None
+
+
+@dataclass
+class Call:
+    location: Location | None = None  # Known in advance only in the warm helper.
+    json: bool = False
+    actor: str | None = None
+    offline: bool = False
+    exit_code: int = 0
+    _stdin_read: bool = field(default=False, init=False)
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return Workspace(
+            self.location, actor=self.actor, offline=self.offline, warn=warn, progress=progress_bar
+        )
+
+    def needs_own_process(self) -> None:
+        """Call this before running a program, or opening a path that the user gave."""
+        if self.location and self.location.confined:
+            raise NeedsOwnProcess
+
+    def _stdin(self, limit: int) -> bytes:
+        if self._stdin_read:
+            raise BadInput("only one argument can be - and read stdin")
+        self._stdin_read = True
+        return sys.stdin.buffer.read(limit + 1)
+
+    def text(self, given: str | None) -> str | None:
+        """A long text, where `-` stands for stdin."""
+        if given != "-":
+            return given
+        return decoded(
+            _bounded(self._stdin(limits.TEXT_BYTES), limits.TEXT_BYTES, "stdin"), "stdin"
+        )
+
+    def file(self, path: str, limit: int = limits.TEXT_BYTES) -> str:
+        """A file as people save it, with a byte-order mark or CRLF. `-` stands for stdin."""
+        if path == "-":
+            data = self._stdin(limit)
+        else:
+            self.needs_own_process()
+            try:
+                with Path(path).open("rb") as stream:
+                    data = stream.read(limit + 1)
+            except OSError as error:
+                raise BadInput(f"can't read {path}: {error.strerror}") from None
+        return decoded(_bounded(data, limit, path), path, "utf-8-sig").replace("\r\n", "\n")
+
+    def refs(self, given: list[str]) -> list[str] | str:
+        """One reference, or a list: of several, or of those on stdin for `-`."""
+        if given == ["-"]:
+            return self.file("-", limits.LOG_READ_BYTES).split()
+        return given[0] if len(given) == 1 else given
+
+    def rendered(self, result: M, render: Callable[[Page, M], None]) -> str:
+        if self.json:
+            return result.model_dump_json(indent=2 if sys.stdout.isatty() else None) + "\n"
+        page = Page()
+        render(page, result)
+        for note in getattr(result, "elided", ()):
+            page.line(Styled(f"({note})", "dim"))
+        return str(page)
+
+    def emit(self, result: M, render: Callable[[Page, M], None]) -> M:
+        """Print the result, as JSON or through `render`."""
+        sys.stdout.write(self.rendered(result, render))
+        return result
+
+    def emit_listing(self, result: L, render: Callable[[Page, L], None], budget: int | None) -> L:
+        fitted = paging.within(result, budget, lambda cut: len(self.rendered(cut, render)))
+        return self.emit(fitted, render)
+
+    def note_cut(self, shown: int, total: int, offset: int = 0) -> None:
+        if offset + shown < total:
+            more = f"--offset {offset + shown} shows the next, and --limit 0 all"
+            complain("note", "dim", f"showing {shown:,} of {total:,}; {more}")
+
+
+def _bounded(data: bytes, limit: int, what: str) -> bytes:
+    if len(data) > limit:
+        raise BadInput(f"{what} is over the limit of {limit // limits.MIB} MiB; shorten it")
+    return data

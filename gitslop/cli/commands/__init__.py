@@ -1,0 +1,1 @@
+"""One function a command, listed in ../catalog.py. Each parses, calls the tracker, and renders."""

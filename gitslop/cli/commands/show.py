@@ -1,0 +1,128 @@
+import json
+
+from gitslop.cli import rendering
+from gitslop.cli.call import Call
+from gitslop.cli.options import Ref
+from gitslop.cli.text import Page, Piece, Styled, age
+from gitslop.tracker import show as showing
+from gitslop.tracker.conflicts import Conflict
+from gitslop.tracker.show import Detail, Shown
+
+_LINKS_SHOWN = 20
+_VALUE_SHOWN = 200
+
+
+def render_conflicts(page: Page, conflicts: list[Conflict]) -> None:
+    for conflict in conflicts:
+        page.line("  ", Styled(conflict.handle, "cyan"), f" {conflict.detail}")
+        for value, actor in zip(conflict.values, conflict.by, strict=False):
+            shown = json.dumps(value, ensure_ascii=False, default=str)
+            cut = shown if len(shown) <= _VALUE_SHOWN else f"{shown[:_VALUE_SHOWN]}…"
+            page.line(f"    {cut}", Styled(f" by {actor}", "dim"))
+        page.line("    settle: ", Styled(conflict.fix, "yellow"))
+
+
+def _facts(ticket: Detail) -> list[list[Piece]]:
+    session, review, approval = ticket.active_session, ticket.review, ticket.approval
+    check, landing = ticket.checks[-1] if ticket.checks else None, ticket.landing
+    facts = {
+        "id": f"{ticket.id}  {ticket.slug}",
+        "held": f"it {' and '.join(ticket.obstacles)}" if ticket.obstacles else None,
+        "owner": ticket.owner,
+        "labels": ", ".join(ticket.labels),
+        "aliases": ", ".join(ticket.aliases),
+        "session": session
+        and f"{session.actor}, since {age(session.started_at)} ({session.id}"
+        f"{'' if session.confirmed else ', provisional'})",
+        "stage": ticket.stage and f"{ticket.stage}, cycle {ticket.cycle}",
+        "review": review
+        and " ".join(filter(None, (review.mr, review.branch, (review.head or "")[:12]))),
+        "check": check
+        and f"{'failed' if check.exit_code else 'passed'} on {check.commit[:12]}: {check.command}",
+        "approval": approval
+        and f"{'approved' if approval.approved else 'changes asked'} by {approval.by} "
+        f"on {approval.head[:12]}",
+        "landed": landing
+        and f"{landing.commit[:12]} ({landing.how})"
+        f"{f', reverted by {landing.reverted_by[:12]}' if landing.reverted_by else ''}",
+        "created": f"{age(ticket.created_at)}, last active {age(ticket.last_activity_at)}",
+    }
+    return [[Styled(label, "dim"), str(value)] for label, value in facts.items() if value]
+
+
+def _render_spec(page: Page, ticket: Detail) -> None:
+    spec = ticket.spec
+    texts = {
+        "Next": ticket.next_action,
+        "Resolution": ticket.resolution,
+        "Changes asked": ticket.approval and not ticket.approval.approved and ticket.approval.text,
+        "Summary": spec.summary != ticket.name and spec.summary,
+        "Details": spec.details_md,
+    }
+    for title, text in texts.items():
+        if text:
+            page.heading(title)
+            page.block(text, "  ")
+    meta = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in spec.meta.items()]
+    for title, items in (
+        ("Acceptance", spec.acceptance),
+        ("Context", spec.context),
+        ("Meta", meta),
+    ):
+        if items:
+            page.heading(title)
+            for item in items:
+                page.block(f"- {item}".replace("\n", "\n  "), "  ")
+
+
+def _render_links(page: Page, shown: Shown) -> None:
+    ticket, rows = shown.ticket, {row.id: row for row in shown.linked}
+    links = {
+        "Parent": [ticket.parent] if ticket.parent else [],
+        "Blocked by": ticket.blocked_by,
+        "Blocks": ticket.blocks,
+        "Children": ticket.children,
+        "Related": ticket.relates_to,
+        "Discovered from": ticket.discovered_from,
+    }
+    for title, linked in links.items():
+        if linked:
+            page.heading(title)
+            first = linked[:_LINKS_SHOWN]
+            rendering.rows(page, (rows[id] for id in first if id in rows), "  ")
+            for outside in (id for id in first if id not in rows):
+                page.line(f"  {outside}")
+            if len(linked) > len(first):
+                page.line(Styled(f"  and {len(linked) - len(first):,} more", "dim"))
+
+
+def _render(page: Page, shown: Shown) -> None:
+    ticket = shown.ticket
+    handle, state, priority, *_ = rendering.cells(ticket)
+    page.line(handle, "  ", state, "  ", priority, "  ", Styled(ticket.name, "bold"))
+    if shown.awaiting_input.questions:
+        page.heading("Waiting for an answer")
+        for question in shown.awaiting_input.questions:
+            rendering.question(page, question)
+        page.line()
+    page.table(_facts(ticket), "  ", clip=False)
+    if ticket.conflicts:
+        page.heading("Conflicts")
+        render_conflicts(page, ticket.conflicts)
+    _render_spec(page, ticket)
+    _render_links(page, shown)
+    if ticket.plan:
+        rendering.plan(page, ticket.plan)
+    if ticket.commits:
+        page.heading("Commits")
+        page.table(([Styled(c.sha[:12], "yellow"), c.subject] for c in ticket.commits), "  ")
+    if ticket.notes:
+        cut = len(ticket.notes) < ticket.note_count
+        page.heading(f"Last {len(ticket.notes)} of {ticket.note_count} notes" if cut else "Notes")
+        for note in ticket.notes:
+            page.line(Styled(f"  {note.by}, {age(note.at)}", "dim"))
+            page.block(note.text, "    ")
+
+
+def show(call: Call, ref: Ref) -> Shown:
+    return call.emit(showing.show(call.workspace, ref), _render)

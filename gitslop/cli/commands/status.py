@@ -1,0 +1,69 @@
+from gitslop.cli import rendering
+from gitslop.cli.call import Call
+from gitslop.cli.commands.show import render_conflicts
+from gitslop.cli.options import Budget, Limit
+from gitslop.cli.text import Page, Piece, Styled, age, counted
+from gitslop.model import ids, lifecycle
+from gitslop.tracker import status as overview
+from gitslop.tracker.paging import DEFAULT_LIMIT
+from gitslop.tracker.status import Status, Work
+
+
+def _heading(page: Page, title: str, shown: int, total: int) -> None:
+    page.heading(f"{title} ({shown} of {total:,})" if shown < total else title)
+
+
+def _render_work(page: Page, title: str, work: list[Work], total: int) -> None:
+    if work:
+        _heading(page, title, len(work), total)
+        page.table(
+            (
+                [
+                    rendering.handle(each),
+                    each.name,
+                    str(each.worker or ""),
+                    Styled(age(each.last_activity_at), "dim"),
+                    each.mr or "",
+                ]
+                for each in work
+            ),
+            "  ",
+        )
+
+
+def _render(page: Page, found: Status) -> None:
+    derived = found.derived
+    if found.awaiting_input:
+        _heading(page, "Waiting for an answer", len(found.awaiting_input), derived.awaiting_input)
+        for waiting in found.awaiting_input:
+            page.line("  ", rendering.handle(waiting), f"  {waiting.name}")
+            for question in waiting.questions:
+                rendering.question(page, question, "    ")
+    if found.problems:
+        _heading(page, "Problems", len(found.problems), derived.problems)
+        for problem in found.problems:
+            named = Styled(ids.handle(problem.ticket), "cyan")
+            page.line("  ", named, f" {problem.reason}; run ", Styled(problem.fix, "yellow"))
+    if found.conflicts:
+        _heading(page, "Conflicts", len(found.conflicts), derived.conflicts)
+        render_conflicts(page, found.conflicts)
+    _render_work(page, "In review", found.review, found.counts["review"])
+    _render_work(page, "Stale", found.stale, derived.stale)
+    _render_work(page, "In progress", found.in_progress, found.counts["in_progress"])
+
+    page.heading(f"{found.project or 'Tracker'}, {counted(found.counts['total'], 'ticket')}")
+    tally: list[Piece] = []
+    for state in lifecycle.STATES:
+        if found.counts[state]:
+            tally += [f"  {found.counts[state]:,} ", rendering.state(state)]
+    if tally:
+        page.line(*tally)
+    page.line(f"  {derived.ready:,} ready  {derived.blocked:,} blocked  {derived.stale:,} stale")
+    if found.unpublished:
+        waiting_events = counted(found.unpublished, "event")
+        page.line(Styled(f"{waiting_events} not published yet; `git slop sync` does it.", "yellow"))
+    rendering.freshness(page, found.last_fetch_at)
+
+
+def status(call: Call, limit: Limit = DEFAULT_LIMIT, budget: Budget = None) -> Status:
+    return call.emit_listing(overview.status(call.workspace, limit=limit), _render, budget)

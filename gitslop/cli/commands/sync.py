@@ -1,0 +1,13 @@
+from gitslop.cli.call import Call
+from gitslop.cli.text import Page, counted
+from gitslop.tracker import sync as syncing
+from gitslop.tracker.sync import Synced
+
+
+def _render(page: Page, done: Synced) -> None:
+    page.line(f"Received {counted(done.received, 'event')}, published {done.published:,}.")
+
+
+def sync(call: Call) -> Synced:
+    """Fetches, merges and pushes the tracker. No merge ever needs a hand."""
+    return call.emit(syncing.sync(call.workspace), _render)

@@ -1,0 +1,65 @@
+"""How the results that several commands share are written out."""
+
+from collections.abc import Iterable
+
+from gitslop.cli.text import Page, Piece, Styled, age
+from gitslop.model.events import State
+from gitslop.tracker.rows import Plan, Question, Row
+
+_STATE_STYLES: dict[State, str] = {
+    "draft": "dim",
+    "open": "green",
+    "in_progress": "yellow",
+    "review": "magenta",
+    "done": "blue",
+    "dropped": "dim",
+}
+
+
+def handle(row: Row) -> Styled:
+    return Styled(row.handle, "cyan")
+
+
+def state(value: State) -> Styled:
+    return Styled(value, _STATE_STYLES[value])
+
+
+def cells(row: Row) -> list[Piece]:
+    tags = [*(f"#{label}" for label in row.labels), *([f"@{row.owner.name}"] if row.owner else [])]
+    return [
+        handle(row),
+        state(row.state),
+        Styled(f"P{row.priority}", "red" if row.priority < 2 else "dim"),
+        row.name,
+        Styled(" ".join(tags), "dim"),
+    ]
+
+
+def rows(page: Page, listed: Iterable[Row], indent: str = "") -> None:
+    page.table(map(cells, listed), indent)
+
+
+def outcome(page: Page, verb: str, row: Row) -> None:
+    """One line that says what was done to a ticket."""
+    page.line(f"{verb} ", handle(row), f" {row.slug} (", state(row.state), f"): {row.name}")
+
+
+def plan(page: Page, current: Plan) -> None:
+    ticked = sum(step.checked for step in current.steps)
+    page.heading(f"Plan v{current.version}, {ticked} of {len(current.steps)} done")
+    for number, step in enumerate(current.steps, 1):
+        box = Styled("[x]", "green") if step.checked else "[ ]"
+        page.line(f"  {number}. ", box, f" {step.text}")
+
+
+def question(page: Page, asked: Question, indent: str = "  ") -> None:
+    origin = Styled(f" {asked.asked_by}, {age(asked.asked_at)}", "dim")
+    page.line(indent, Styled(asked.id, "yellow"), origin)
+    page.block(asked.text, f"{indent}  ")
+    for number, option in enumerate(asked.options, 1):
+        page.line(f"{indent}  {number}. {option}")
+
+
+def freshness(page: Page, last_fetch_at: str | None) -> None:
+    if last_fetch_at:
+        page.line(Styled(f"Last fetched {age(last_fetch_at)}.", "dim"))

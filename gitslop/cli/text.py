@@ -1,0 +1,118 @@
+"""Text for a terminal or a pipe. Whatever passes through here has its control characters shown."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TextIO
+
+from rich.cells import cell_len, set_cell_size
+
+from gitslop.model import times
+
+_STYLES = {
+    "bold": "1",
+    "dim": "2",
+    "red": "31",
+    "green": "32",
+    "yellow": "33",
+    "blue": "34",
+    "magenta": "35",
+    "cyan": "36",
+}
+# Controls, and the marks that break a line or reverse the direction of what follows.
+_HIDDEN = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_NARROWEST_COLUMN = 12
+
+
+class Styled(NamedTuple):
+    text: str
+    style: str
+
+
+Piece = str | Styled
+
+
+def visible(text: str) -> str:
+    return _HIDDEN.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def age(at: str) -> str:
+    seconds = times.seconds_since(at)
+    for unit, length in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= length:
+            return f"{int(seconds // length)}{unit} ago"
+    return "just now"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class Page:
+    """Collects output: aligned and in colour for a terminal, compact for a pipe."""
+
+    def __init__(self, stream: TextIO | None = None) -> None:
+        self.terminal = (stream or sys.stdout).isatty()
+        self._colour = (
+            self.terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        )
+        self._lines: list[str] = []
+
+    def __str__(self) -> str:
+        return "".join(f"{line}\n" for line in self._lines)
+
+    def _paint(self, safe: str, piece: Piece) -> str:
+        if self._colour and isinstance(piece, Styled) and piece.style and safe:
+            return f"\x1b[{_STYLES[piece.style]}m{safe}\x1b[0m"
+        return safe
+
+    def line(self, *pieces: Piece) -> None:
+        self._lines.append("".join(self._paint(visible(_text(p)), p) for p in pieces))
+
+    def block(self, text: str, indent: str = "", style: str = "") -> None:
+        """Text of several lines."""
+        for line in re.split(r"\r?\n", text.rstrip("\r\n")):
+            self.line(indent if line else "", Styled(line, style))
+
+    def heading(self, text: str) -> None:
+        if self._lines and self.terminal:
+            self._lines.append("")
+        self.line(Styled(text if self.terminal else f"{text}:", "bold"))
+
+    def table(self, rows: Iterable[Sequence[Piece]], indent: str = "", clip: bool = True) -> None:
+        """Rows of equal length. With `clip`, wide columns are cut to fit a terminal."""
+        rows = list(rows)
+        texts = [[visible(_text(cell).replace("\t", " ")) for cell in row] for row in rows]
+        if not self.terminal:
+            self._lines += [indent + "  ".join(filter(None, row)) for row in texts]
+            return
+        widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
+        if clip:
+            _fit(widths, shutil.get_terminal_size().columns - len(indent))
+        for row, cells in zip(rows, texts, strict=True):
+            last = max((number for number, text in enumerate(cells) if text), default=0)
+            painted = [
+                self._paint(_sized(cells[number], widths[number], pad=number < last), row[number])
+                for number in range(last + 1)
+                if widths[number]
+            ]
+            self._lines.append(indent + "  ".join(painted))
+
+
+def _text(piece: Piece) -> str:
+    return piece.text if isinstance(piece, Styled) else piece
+
+
+def _fit(widths: list[int], room: int) -> None:
+    excess = sum(width + 2 for width in widths if width) - 2 - room
+    while excess > 0 and max(widths) > _NARROWEST_COLUMN:
+        widths[widths.index(max(widths))] -= 1
+        excess -= 1
+
+
+def _sized(text: str, width: int, *, pad: bool) -> str:
+    if cell_len(text) > width:
+        return set_cell_size(text, width - 1) + "…"
+    return set_cell_size(text, width) if pad else text

@@ -1,0 +1,1 @@
+"""The operations: typed arguments in, a typed result out."""

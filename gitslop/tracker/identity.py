@@ -1,0 +1,66 @@
+"""Who is acting, from the arguments, the environment and git's configuration."""
+
+import os
+import re
+from typing import NamedTuple
+
+from gitslop.errors import BadInput
+from gitslop.git.location import Config
+from gitslop.model import limits
+from gitslop.model.base import stored_actor
+from gitslop.store.repository import Author
+
+
+class Harness(NamedTuple):
+    kind: str
+    session_id: str | None
+
+
+# Kind: the variable that marks it, and the one that holds its session id. Nested agents inherit
+# their parents' markers, so those most often started by another agent come first.
+_HARNESSES = {
+    "codex": ("CODEX_THREAD_ID", "CODEX_THREAD_ID"),
+    "gemini": ("GEMINI_CLI", ""),
+    "antigravity": ("ANTIGRAVITY_CONVERSATION_ID", "ANTIGRAVITY_CONVERSATION_ID"),
+    "opencode": ("OPENCODE", "OPENCODE_SESSION_ID"),
+    "claude": ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID"),
+}
+
+
+def detect_harness() -> Harness | None:
+    for kind, (marker, session_variable) in _HARNESSES.items():
+        if os.environ.get(marker):
+            return Harness(kind, os.environ.get(session_variable) or None)
+    return None
+
+
+def _first(*candidates: str | None) -> str:
+    # Git itself drops these characters from a signature.
+    cleaned = (re.sub(r"[<>\n]", "", text or "").strip() for text in candidates)
+    return next(filter(None, cleaned), "")
+
+
+def git_author(config: Config) -> Author | None:
+    env = os.environ.get
+    name = _first(env("GIT_AUTHOR_NAME"), config.get("author.name"), config.get("user.name"))
+    email = _first(
+        env("GIT_AUTHOR_EMAIL"), config.get("author.email"), config.get("user.email"), env("EMAIL")
+    )
+    limits.check_texts(name + email, "git identity")
+    return Author(name, email) if name and email else None
+
+
+def missing_identity() -> BadInput:
+    return BadInput(
+        "git doesn't know who you are; run `git config --global user.name NAME` and "
+        "`git config --global user.email ADDRESS`"
+    )
+
+
+def actor(given: str | None, config: Config, harness: Harness | None) -> str:
+    """The actor in its stored form, `kind:name`."""
+    env = os.environ.get
+    name = given or env("SLOP_ACTOR") or config.get("user.name") or env("GIT_AUTHOR_NAME")
+    if not name:
+        raise missing_identity()
+    return stored_actor(limits.checked_name(name, "actor"), "agent" if harness else "human")

@@ -1,0 +1,135 @@
+"""`init` and `deinit`: starting or joining a tracker in a clone, and leaving it."""
+
+from collections.abc import Callable
+
+from gitslop.errors import BadInput, RemoteFailed
+from gitslop.git import hooks
+from gitslop.git import remote as git_remote
+from gitslop.git.remote import BRANCH, REF, Remote
+from gitslop.model import ids
+from gitslop.model.base import Model
+from gitslop.tracker import fields, publishing, settings, transactions
+from gitslop.tracker.workspace import Workspace
+from gitslop.tracker.writer import Writer
+
+
+class Initialized(Model):
+    created: bool
+    remote: str | None
+    url: str | None
+    ref: str
+    tickets: int
+    hooks: list[str]
+
+
+class Deinitialized(Model):
+    remote: str | None
+    hooks: list[str]
+
+
+def _likely_remote(workspace: Workspace) -> str | None:
+    names = git_remote.names(workspace.location)
+    return "origin" if "origin" in names else names[0] if len(names) == 1 else None
+
+
+def _choose_remote(
+    workspace: Workspace,
+    name: str | None,
+    yes: bool,
+    branch: bool,
+    confirm: Callable[[str], bool] | None,
+) -> Remote | None:
+    location, marked = workspace.location, None if name else workspace.remote
+    if name and name not in git_remote.names(location):
+        raise BadInput(f"there is no remote {name!r}; add it with `git remote add {name} URL`")
+    if marked and not branch and workspace.store.exists():
+        return marked
+    candidate = name or (marked.name if marked else _likely_remote(workspace))
+    if candidate and workspace.offline:
+        raise RemoteFailed("init must ask the remote for its tracker; go online, or use --local")
+    there = Remote(location, candidate).refs(REF, BRANCH) if candidate else {}
+    on_branch = branch or BRANCH in there
+    remote = Remote(location, candidate, BRANCH if on_branch else REF) if candidate else None
+    if name or marked or (yes and candidate == "origin"):
+        return remote
+    # Tickets that were kept local are never published without a yes.
+    if workspace.store.tips()[0] and not (confirm and remote):
+        return None
+    if there and not workspace.store.tips()[0]:
+        return remote
+    if yes:
+        return None
+    visible = f"to everyone who can read {remote.name} ({remote.url})" if remote else "only here"
+    if confirm is None:
+        raise BadInput(
+            f"tickets would be visible {visible}; choose with --remote NAME, --local or --yes"
+        )
+    if confirm(f"Tickets will be visible {visible}. Go on?"):
+        return remote
+    raise BadInput("nothing was changed; use --local or --remote NAME to choose another place")
+
+
+def init(
+    workspace: Workspace,
+    *,
+    remote: str | None = None,
+    local: bool = False,
+    yes: bool = False,
+    branch: bool = False,
+    install_hooks: bool = True,
+    project: str | None = None,
+    jira: str | None = None,
+    confirm: Callable[[str], bool] | None = None,
+) -> Initialized:
+    """Join the tracker on the remote, or start one. Safe to repeat."""
+    if local and (remote or branch):
+        raise BadInput("--local contradicts --remote and --branch; keep one")
+    given = {"project": project, "jira": jira}
+    values = {f"setting.{key}": settings.checked(key, text) for key, text in given.items() if text}
+    author = workspace.author
+    chosen = None if local else _choose_remote(workspace, remote, yes, branch, confirm)
+
+    online = chosen is not None and not workspace.offline
+    if chosen and online:
+        if chosen.ref == BRANCH and workspace.remote is None:
+            # Tickets published before the move to a branch come along.
+            publishing.fetch(workspace, Remote(workspace.location, chosen.name))
+        publishing.fetch(workspace, chosen)
+    created = not workspace.store.exists()
+    workspace.store.create(author)
+    if chosen is None:
+        git_remote.unmark_all(workspace.location)
+    elif workspace.location.config.subsections("remote", "slop") != [chosen.name] or (
+        chosen != workspace.remote
+    ):
+        chosen.mark()
+    workspace.reload()
+
+    def configure(writer: Writer) -> int:
+        if change := fields.change_of(writer.project(), values):
+            writer.record(ids.PROJECT, "project.configured", change)
+        return int(writer.index.value("SELECT total(tickets) FROM tally"))
+
+    tickets = transactions.write(workspace, configure)
+    installed = hooks.install(workspace.location, workspace.warn) if install_hooks else []
+    if workspace.remote and online and len(set(workspace.store.tips())) > 1:
+        publishing.exchange(workspace, workspace.remote)
+    return Initialized(
+        created=created,
+        remote=chosen.name if chosen else None,
+        url=chosen.url if chosen else None,
+        ref=chosen.ref if chosen else REF,
+        tickets=tickets,
+        hooks=installed,
+    )
+
+
+def deinit(workspace: Workspace) -> Deinitialized:
+    """Undo `init`'s hooks and configuration. The tickets stay."""
+    remote = next(iter(workspace.location.config.subsections("remote", "slop")), None)
+    if workspace.store.exists():
+        workspace.store.catch_up()
+    git_remote.unmark_all(workspace.location)
+    removed = hooks.uninstall(workspace.location)
+    workspace.reload()
+    return Deinitialized(remote=remote, hooks=removed)

@@ -1,0 +1,98 @@
+"""Lists of tickets: `ready` and `list`."""
+
+from gitslop.errors import BadInput
+from gitslop.model import lifecycle
+from gitslop.model.events import State
+from gitslop.store import waits
+from gitslop.tracker import fields, publishing
+from gitslop.tracker.operation import reads
+from gitslop.tracker.paging import DEFAULT_LIMIT, Listing, check_page
+from gitslop.tracker.reader import Reader
+from gitslop.tracker.readiness import BY_URGENCY, Selection, number
+from gitslop.tracker.rows import Row
+
+
+class Ready(Listing):
+    entry_fields = ("ready", "resumable")
+
+    ready: list[Row]
+    resumable: list[Row]
+    total: int
+    resumable_total: int
+    last_fetch_at: str | None
+
+
+class Tickets(Listing):
+    entry_fields = ("tickets",)
+
+    tickets: list[Row]
+    total: int
+
+
+@reads
+def ready(
+    reader: Reader,
+    *,
+    labels: list[str] | None = None,
+    owner: str | None = None,
+    priority: int | None = None,
+    resumable: bool = False,
+    include_awaiting: bool = False,
+    limit: int = DEFAULT_LIMIT,
+    offset: int = 0,
+) -> Ready:
+    """The tickets that can be started now, the most urgent first."""
+    check_page(limit, offset)
+    free = Selection(reader).ready(include_awaiting=include_awaiting)
+    free.matching(labels, owner, priority)
+    abandoned = Selection(reader).stale().matching(labels, owner, priority)
+    return Ready(
+        ready=free.rows(BY_URGENCY, limit, offset),
+        resumable=abandoned.rows(BY_URGENCY, limit, offset) if resumable else [],
+        total=free.total(),
+        resumable_total=abandoned.total() if resumable else 0,
+        last_fetch_at=publishing.last_fetch_at(reader.workspace),
+    )
+
+
+@reads
+def list_tickets(
+    reader: Reader,
+    text: str | None = None,
+    *,
+    states: list[State] | None = None,
+    labels: list[str] | None = None,
+    owner: str | None = None,
+    priority: int | None = None,
+    parent: str | None = None,
+    subtree: str | None = None,
+    blocked: bool = False,
+    stale: bool = False,
+    awaiting_input: bool = False,
+    limit: int = DEFAULT_LIMIT,
+    offset: int = 0,
+) -> Tickets:
+    """Tickets in any state. `text` is looked for in names and slugs."""
+    check_page(limit, offset)
+    chosen = Selection(reader).matching(labels, owner, priority)
+    if states:
+        if unknown := set(states) - set(lifecycle.STATES):
+            raise BadInput(f"{min(unknown)!r} is no state; use {', '.join(lifecycle.STATES)}")
+        chosen.where(f"t.state IN ({', '.join(str(number(s)) for s in states)})", tallied=True)
+    if text:
+        reader.index.db.create_function("casefold", 1, str.casefold, deterministic=True)
+        chosen.where("instr(casefold(t.name || ' ' || t.slug), ?)", text.casefold())
+    if parent:
+        chosen.where("t.parent = ?", fields.resolve_parent(reader, parent))
+    if subtree:
+        below = waits.with_descendants(reader.index.db, [fields.resolve_parent(reader, subtree)])
+        chosen.among(below)
+    if blocked:
+        chosen.where("t.blocked = 1", tallied=True)
+    if stale:
+        chosen.stale()
+    if awaiting_input:
+        chosen.awaiting_input()
+    return Tickets(
+        tickets=chosen.rows(f"t.state, {BY_URGENCY}", limit, offset), total=chosen.total()
+    )

@@ -1,0 +1,88 @@
+"""How a function of a `Reader` or `Writer` becomes an operation on a `Workspace`.
+
+A body may run more than once, each time on a newer state, so it has no other side effects.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from pydantic import Field
+
+from gitslop.errors import SlopError
+from gitslop.model.base import Model
+from gitslop.tracker import follow, publishing, transactions
+from gitslop.tracker.reader import Reader
+from gitslop.tracker.workspace import Workspace
+from gitslop.tracker.writer import Writer
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Source = TypeVar("Source", bound=Reader)
+
+
+def _operation(
+    run: Callable[[Workspace, Callable[[Source], T]], T], body: Callable[Concatenate[Source, P], T]
+) -> Callable[Concatenate[Workspace, P], T]:
+    @functools.wraps(body)
+    def operation(workspace: Workspace, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        follow.catch_up(workspace)
+        return run(workspace, lambda source: body(source, *args, **kwargs))
+
+    return operation
+
+
+def reads(body: Callable[Concatenate[Reader, P], T]) -> Callable[Concatenate[Workspace, P], T]:
+    return _operation(transactions.read, body)
+
+
+def writes(body: Callable[Concatenate[Writer, P], T]) -> Callable[Concatenate[Workspace, P], T]:
+    """A write that travels with the next hand-off, sync or push."""
+    return _operation(publishing.write_and_publish_if_due, body)
+
+
+def hands_off(body: Callable[Concatenate[Writer, P], T]) -> Callable[Concatenate[Workspace, P], T]:
+    """A write that others wait for: checked against the remote, and published at once."""
+    return _operation(publishing.hand_off, body)
+
+
+class Outcome(Model):
+    ref: str
+    ok: bool
+    exit_code: int
+    result: Any = Field(default=None, exclude_if=lambda value: value is None)
+    error: str | None = Field(default=None, exclude_if=lambda value: value is None)
+
+
+class Batch(Model):
+    results: list[Outcome]
+    ok: bool
+    succeeded: int
+    failed: int
+
+    @property
+    def exit_code(self) -> int:
+        return max((outcome.exit_code for outcome in self.results), default=0)
+
+
+def each(
+    body: Callable[Concatenate[Writer, str, P], Model],
+) -> Callable[Concatenate[Writer, Sequence[str], P], Batch]:
+    """The same for several tickets, in one commit. One that fails doesn't stop the others."""
+
+    def on_each(writer: Writer, refs: Sequence[str], /, *args: P.args, **kwargs: P.kwargs) -> Batch:
+        outcomes = []
+        for ref in refs:
+            shown = ref.encode(errors="replace").decode()
+            try:
+                with writer.draft.all_or_nothing():
+                    result = body(writer, ref, *args, **kwargs)
+                    writer.settle()
+                outcomes.append(Outcome(ref=shown, ok=True, exit_code=0, result=result))
+            except SlopError as error:
+                code = error.exit_code
+                outcomes.append(Outcome(ref=shown, ok=False, exit_code=code, error=str(error)))
+        failed = sum(not outcome.ok for outcome in outcomes)
+        return Batch(results=outcomes, ok=not failed, succeeded=len(refs) - failed, failed=failed)
+
+    return on_each

@@ -1,0 +1,50 @@
+"""Listings: a page of entries with their total, cut further to fit a budget of characters."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import ClassVar, Self, TypeVar
+
+from pydantic import Field
+
+from gitslop.errors import BadInput
+from gitslop.model.base import Model
+
+DEFAULT_LIMIT = 50
+
+
+def check_page(limit: int, offset: int = 0) -> None:
+    if not (0 <= limit < 2**53 and 0 <= offset < 2**53):
+        raise BadInput("limit and offset must be 0 or more; a limit of 0 means all")
+
+
+class Listing(Model):
+    # The fields that hold entries, the most important first.
+    entry_fields: ClassVar[tuple[str, ...]] = ()
+
+    elided: list[str] = Field(default_factory=list, description="What the budget left out")
+
+    def entry_count(self) -> int:
+        return sum(len(getattr(self, name)) for name in self.entry_fields)
+
+    def cut(self, keep: int) -> Self:
+        """A copy with only the `keep` most important entries."""
+        dropped = self.entry_count() - keep
+        update: dict[str, object] = {"elided": [f"{dropped} entries left out to fit the budget"]}
+        for name in self.entry_fields:
+            entries = getattr(self, name)[:keep]
+            update[name] = entries
+            keep -= len(entries)
+        return self.model_copy(update=update)
+
+
+L = TypeVar("L", bound=Listing)
+
+
+def within(listing: L, budget: int | None, size: Callable[[L], int]) -> L:
+    """As much of the listing as fits. With no entries left it is returned even if too long."""
+    if budget is not None and budget < 0:
+        raise BadInput("the budget must be 0 or more characters")
+    if budget is None or not listing.entry_count() or size(listing) <= budget:
+        return listing
+    counts = range(1, listing.entry_count())
+    return listing.cut(bisect_left(counts, True, key=lambda n: size(listing.cut(n)) > budget))

@@ -1,0 +1,134 @@
+"""`status`: what needs a person, and who is doing what."""
+
+from gitslop.model import lifecycle
+from gitslop.model.base import Actor, Model
+from gitslop.tracker import conflicts, publishing
+from gitslop.tracker.conflicts import Conflict
+from gitslop.tracker.operation import reads
+from gitslop.tracker.paging import DEFAULT_LIMIT, Listing, check_page
+from gitslop.tracker.reader import ROW_COLUMNS, Reader, row_fields
+from gitslop.tracker.readiness import Selection, number
+from gitslop.tracker.rows import Question, Row
+
+
+class Work(Row):
+    worker: Actor | None
+    session: str | None
+    mr: str | None
+    since: str
+    last_activity_at: str
+
+
+class Awaiting(Row):
+    questions: list[Question]
+
+
+class Problem(Model):
+    ticket: str
+    reason: str
+    fix: str
+
+
+class Derived(Model):
+    ready: int
+    blocked: int
+    stale: int
+    awaiting_input: int
+    conflicts: int
+    problems: int
+
+
+class Status(Listing):
+    entry_fields = ("awaiting_input", "problems", "conflicts", "review", "stale", "in_progress")
+
+    project: str | None
+    counts: dict[str, int]
+    derived: Derived
+    awaiting_input: list[Awaiting]
+    in_progress: list[Work]
+    review: list[Work]
+    stale: list[Work]
+    conflicts: list[Conflict]
+    problems: list[Problem]
+    remote: str | None
+    unpublished: int
+    last_fetch_at: str | None
+
+
+def _work(chosen: Selection, limit: int) -> list[Work]:
+    """Those that have been quiet longest come first."""
+    found = chosen.reader.index.all(
+        f"SELECT {ROW_COLUMNS}, worker, session, mr, state_at, active_at FROM tickets t "
+        f"WHERE t.state IN (2, 3) AND {chosen.condition} ORDER BY t.state, t.active_at LIMIT ?",
+        *chosen.parameters,
+        limit or -1,
+    )
+    return [
+        Work(
+            **row_fields(each),
+            worker=each["worker"] and Actor.of(each["worker"]),
+            session=each["session"],
+            mr=each["mr"],
+            since=each["state_at"],
+            last_activity_at=each["active_at"],
+        )
+        for each in found
+    ]
+
+
+def _awaiting(reader: Reader, row: Row) -> Awaiting:
+    ticket = reader.view.ticket(row.id)
+    return Awaiting(
+        **dict(row), questions=[Question.of(ticket, q) for q in ticket.open_questions()]
+    )
+
+
+def _problems(reader: Reader) -> list[Problem]:
+    damaged = reader.index.all("SELECT log, reason FROM problems ORDER BY path")
+    reverted = reader.index.all(
+        f"SELECT id, reverted FROM tickets WHERE reverted IS NOT NULL AND state = {number('done')}"
+    )
+    return [
+        *(Problem(ticket=log, reason=reason, fix="git slop doctor") for log, reason in damaged),
+        *(
+            Problem(
+                ticket=id,
+                reason=f"its landing was reverted by {commit[:12]}",
+                fix=f"git slop reopen {reader.handle(id)}",
+            )
+            for id, commit in reverted
+        ),
+    ]
+
+
+@reads
+def status(reader: Reader, *, limit: int = DEFAULT_LIMIT) -> Status:
+    """Counts, open questions, conflicts, and the work under way."""
+    check_page(limit)
+    workspace = reader.workspace
+    by_state = dict(reader.index.db.execute("SELECT state, sum(tickets) FROM tally GROUP BY state"))
+    counts: dict[str, int] = {state: by_state.get(number(state), 0) for state in lifecycle.STATES}
+    stale, asking = Selection(reader).stale(), Selection(reader).awaiting_input()
+    contested, contested_total = conflicts.of_tracker(reader, limit)
+    problems = _problems(reader)
+    return Status(
+        project=reader.settings.get("project"),
+        counts={**counts, "total": sum(counts.values())},
+        derived=Derived(
+            ready=Selection(reader).ready().total(),
+            blocked=Selection(reader).where("t.blocked = 1", tallied=True).total(),
+            stale=stale.total(),
+            awaiting_input=asking.total(),
+            conflicts=contested_total,
+            problems=len(problems),
+        ),
+        awaiting_input=[_awaiting(reader, row) for row in asking.rows("t.active_at", limit)],
+        in_progress=_work(Selection(reader).where(f"t.state = {number('in_progress')}"), limit),
+        review=_work(Selection(reader).where(f"t.state = {number('review')}"), limit),
+        stale=_work(stale, limit),
+        conflicts=contested,
+        problems=problems[: limit or None],
+        remote=workspace.remote.name if workspace.remote else None,
+        unpublished=publishing.unpublished(workspace, reader.index),
+        last_fetch_at=publishing.last_fetch_at(workspace),
+    )

@@ -1,0 +1,58 @@
+"""The sessions that this worktree started: a file for each ticket, with a line for each session.
+
+A line that ends in `pending` is from a `start` that hasn't learnt its outcome yet.
+"""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from gitslop.git.location import Location
+
+_PENDING = " pending"
+
+
+class WorktreeSessions:
+    def __init__(self, location: Location) -> None:
+        # Outside the cache folder, so that clearing caches doesn't disown a session.
+        self.folder = location.git_dir / "slop-sessions"
+
+    def tickets(self) -> list[str]:
+        return sorted(path.name for path in self.folder.glob("t-*"))
+
+    def _lines(self, ticket_id: str) -> list[str]:
+        try:
+            return (self.folder / ticket_id).read_text("utf-8", "replace").splitlines()
+        except FileNotFoundError:
+            return []
+
+    def on(self, ticket_id: str) -> list[str]:
+        """Oldest first."""
+        return [line.removesuffix(_PENDING) for line in self._lines(ticket_id)]
+
+    def pending_on(self, ticket_id: str) -> list[str]:
+        lines = self._lines(ticket_id)
+        return [line.removesuffix(_PENDING) for line in lines if line.endswith(_PENDING)]
+
+    def propose(self, ticket_id: str, session: str) -> None:
+        if session not in self.on(ticket_id):
+            self._save(ticket_id, [*self._lines(ticket_id), session + _PENDING])
+
+    def confirm(self, ticket_id: str, session: str) -> None:
+        self._save(ticket_id, [session])
+
+    def forget(self, ticket_id: str, session: str | None = None) -> None:
+        """Forget one session on the ticket, or all."""
+        lines = self._lines(ticket_id) if session else []
+        with suppress(OSError):
+            self._save(ticket_id, [ln for ln in lines if ln.removesuffix(_PENDING) != session])
+
+    def _save(self, ticket_id: str, lines: list[str]) -> None:
+        path = self.folder / ticket_id
+        if not lines:
+            path.unlink(missing_ok=True)
+            return
+        self.folder.mkdir(exist_ok=True)
+        draft: Path = self.folder.with_name(f"slop-sessions.{os.getpid()}.tmp")
+        draft.write_text("".join(f"{line}\n" for line in lines), "utf-8")
+        draft.replace(path)
