@@ -1,0 +1,97 @@
+import os
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.world import World
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+# What a test may inherit. Everything else could carry the user's settings or an agent's markers.
+INHERITED = ("PATH", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST", "TEST_NEW_GIT", "TEST_TOOLS")
+GIT_CONFIG = """\
+[user]
+    name = Ada
+    email = ada@example.com
+[init]
+    defaultBranch = main
+[protocol "file"]
+    allow = always
+"""
+
+
+@pytest.fixture(scope="session")
+def outer_environment():
+    """The environment that the suite was started in, for tests that install packages."""
+    return dict(os.environ)
+
+
+@pytest.fixture(autouse=True)
+def isolated(outer_environment, tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    (home / ".gitconfig").write_text(GIT_CONFIG)
+    for name in os.environ.keys() - set(INHERITED):
+        monkeypatch.delenv(name)
+    variables = {
+        "HOME": str(home),
+        "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"],
+        "LANG": "C.UTF-8",
+        "TZ": "UTC",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_CEILING_DIRECTORIES": str(tmp_path_factory.getbasetemp()),
+        "GIT_EDITOR": "false",
+        "SLOP_WARM": "0",
+    }
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(home)
+
+
+@pytest.fixture(scope="session")
+def forkserver():
+    script = Path(__file__).parent / "support" / "forkserver.py"
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        [sys.executable, "-P", script], stdin=pipe, stdout=pipe, text=True
+    ) as server:
+        yield server
+
+
+@pytest.fixture
+def world(tmp_path, forkserver):
+    return World(tmp_path, forkserver)
+
+
+@pytest.fixture
+def solo(world):
+    """A repository with a local tracker, no hooks and no commit."""
+    repository = world.repository()
+    repository.api().init(local=True, install_hooks=False)
+    return repository
+
+
+@pytest.fixture
+def remote(world):
+    return world.remote()
+
+
+@pytest.fixture
+def ada(world, remote):
+    """A clone that shares its tracker with `grace`. Neither has hooks."""
+    return world.clone(remote, "ada")
+
+
+@pytest.fixture
+def grace(world, remote, ada):
+    return world.clone(remote, "grace").named("Grace")
