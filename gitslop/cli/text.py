@@ -5,7 +5,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 
@@ -53,8 +53,9 @@ def counted(number: int, noun: str) -> str:
 class Page:
     """Collects output: aligned and in colour for a terminal, compact for a pipe."""
 
-    def __init__(self, stream: TextIO | None = None) -> None:
-        self.terminal = (stream or sys.stdout).isatty()
+    def __init__(self, terminal: bool | None = None) -> None:
+        """By default it is for stdout."""
+        self.terminal = sys.stdout.isatty() if terminal is None else terminal
         self._colour = (
             self.terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         )

@@ -1,28 +1,66 @@
+import shutil
+import textwrap
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
-from gitslop.cli import app
 from gitslop.cli.call import Call
 from gitslop.cli.catalog import GROUPS
+from gitslop.cli.manual import ABOUT
+from gitslop.cli.reference import describe
 from gitslop.cli.text import Page, Styled
 from gitslop.model.base import Model
+
+_WIDEST_TEXT = 100
+_WIDEST_TERM = 24
 
 
 class Help(Model):
     text: str
 
 
+def _wrapped(text: str, indent: int = 0) -> list[str]:
+    width = min(shutil.get_terminal_size().columns, _WIDEST_TEXT) - indent
+    return textwrap.wrap(text, max(width, 30), break_on_hyphens=False) or [""]
+
+
+def _terms(page: Page, sections: dict[str, dict[str, str]]) -> None:
+    width = min(max(len(term) for terms in sections.values() for term in terms), _WIDEST_TERM)
+    for title, terms in sections.items():
+        if terms:
+            page.heading(title)
+        for term, meaning in terms.items():
+            if len(term) > width:
+                page.line("  ", Styled(term, "cyan"))
+            for number, line in enumerate(_wrapped(meaning, width + 4)):
+                shown = "" if number or len(term) > width else term
+                page.line("  ", Styled(shown, "cyan"), " " * (width + 2 - len(shown)), line)
+
+
 def _overview(page: Page) -> None:
+    page.line(f"git slop: {ABOUT}")
     page.line("Usage: git slop COMMAND [ARGUMENTS] [--json] [--as ACTOR] [--offline]")
-    page.line("A work tracker for coding agents and the people who direct them, stored in git.")
-    width = max(len(name) for group in GROUPS.values() for name in group)
-    for title, commands in GROUPS.items():
-        page.heading(title)
-        for name, entry in commands.items():
-            page.line("  ", Styled(name.ljust(width), "cyan"), f"  {entry.summary}")
+    summaries = {
+        title: {name: entry.summary for name, entry in commands.items()}
+        for title, commands in GROUPS.items()
+    }
+    _terms(page, summaries)
     page.line()
     page.line("`git slop help COMMAND` explains one. Begin with `git slop init`.")
+
+
+def _explain(page: Page, command: str) -> None:
+    usage, paragraphs, parameters, shared = describe(command)
+    page.line(f"Usage: {usage}")
+    for paragraph in paragraphs:
+        page.block("\n".join(["", *_wrapped(paragraph)]))
+    sections = {
+        "Arguments": [each for each in parameters if not each.flag],
+        "Options": [each for each in parameters if each.flag] + shared,
+    }
+    _terms(
+        page, {title: {p.spelling: p.help for p in listed} for title, listed in sections.items()}
+    )
 
 
 def help_(
@@ -30,16 +68,16 @@ def help_(
     command: Annotated[str | None, Argument(metavar="[COMMAND]")] = None,
     version: Annotated[bool, Option("--version", help="Print the version")] = False,
 ) -> Help:
-    page = Page()
-    if version:
-        from importlib import metadata
+    def render(page: Page, _: object = None) -> None:
+        if version:
+            from importlib import metadata
 
-        page.line(f"git slop {metadata.version('git-slop')}")
-    elif command:
-        parser = app.command(command)
-        page.block(parser.get_help(Context(parser, info_name=f"git slop {command}")))
-    else:
-        _overview(page)
-    result = Help(text=str(page))
-    print(result.model_dump_json() if call.json else result.text.rstrip("\n"))
-    return result
+            page.line(f"git slop {metadata.version('git-slop')}")
+        elif command:
+            _explain(page, command)
+        else:
+            _overview(page)
+
+    plain = Page(terminal=False)
+    render(plain)
+    return call.emit(Help(text=str(plain)), render)

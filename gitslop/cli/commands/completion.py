@@ -1,0 +1,90 @@
+from contextlib import suppress
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from gitslop.cli.call import Call
+from gitslop.cli.catalog import COMMANDS
+from gitslop.cli.reference import Parameter, describe
+from gitslop.errors import SlopError
+from gitslop.model.base import Model
+from gitslop.tracker import transactions
+
+# Git's own completion for each shell hands `git slop ...` to a function or command of this name.
+_SCRIPTS = {
+    "bash": """\
+_git_slop() {
+    local first=0 word
+    until [[ ${COMP_WORDS[first++]:-slop} =~ (^|git-)slop$ ]]; do :; done
+    local typed=("${COMP_WORDS[@]:first:COMP_CWORD-first+1}")
+    COMPREPLY=()
+    while IFS= read -r word; do COMPREPLY+=("$word"); done < <(
+        git-slop completion bash --complete -- "${typed[@]}" 2>/dev/null
+    )
+}
+complete -o default -F _git_slop git-slop""",
+    "zsh": """\
+_git-slop() {
+    local -a found
+    found=(${(f)"$(git-slop completion zsh --complete -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})
+    compadd -a found || _files
+}
+compdef _git-slop git-slop""",
+    "fish": """\
+complete -c git-slop -f -a '(git-slop completion fish --complete -- \\
+    (commandline -opc)[2..] (commandline -ct | string collect -a) 2>/dev/null)'""",
+}
+_SLUGS_OFFERED = 200
+
+
+class Completion(Model):
+    lines: list[str]
+
+
+def _slugs(call: Call, prefix: str) -> list[str]:
+    sql = "SELECT slug FROM tickets WHERE slug >= ?1 AND slug < ?1 || char(1114111)"
+    sql += " ORDER BY state LIMIT ?2"
+    with suppress(SlopError):
+        return transactions.read(
+            call.workspace, lambda r: r.index.column(sql, prefix, _SLUGS_OFFERED)
+        )
+    return []
+
+
+def _candidates(call: Call, words: list[str]) -> list[str]:
+    *before, typed = words or [""]
+    if before in ([], ["help"], ["schema"]):
+        return list(COMMANDS)
+    if before[0] not in COMMANDS:
+        return []
+    described = describe(before[0])
+    parameters = described.parameters + described.shared
+    wanted: Parameter | None = next(
+        (p for p in parameters if p.flag == before[-1] and p.value), None
+    )
+    if wanted is None and typed.startswith("-"):
+        return [each.flag for each in parameters if each.flag]
+    wanted = wanted or next((each for each in parameters if not each.flag), None)
+    if wanted is None:
+        return []
+    return _slugs(call, typed) if "REF" in wanted.value else list(wanted.choices)
+
+
+def completion(
+    call: Call,
+    shell: Annotated[Literal["bash", "zsh", "fish"], Argument(help="The shell")],
+    words: Annotated[list[str] | None, Argument(hidden=True)] = None,
+    complete: Annotated[bool, Option("--complete", hidden=True)] = False,
+) -> Completion:
+    """It completes commands, options and tickets. For bash or zsh, add
+    `eval "$(git slop completion SHELL)"` to its start-up file; for fish,
+    `git slop completion fish | source`.
+    """
+    if complete:
+        typed = words[-1] if words else ""
+        found = [word for word in _candidates(call, words or []) if word.startswith(typed)]
+        # The shell inserts these as they are, and another clone may have stored any slug.
+        lines = [word for word in found if all(c.isalnum() or c in "-_./" for c in word)]
+    else:
+        lines = _SCRIPTS[shell].splitlines()
+    return call.emit(Completion(lines=lines), lambda page, found: page.block("\n".join(lines)))
