@@ -1,5 +1,3 @@
-import sys
-
 from gitslop.entry import main
 
-sys.exit(main())
+main()

@@ -2,11 +2,13 @@ import os
 import subprocess
 import sys
 import sysconfig
+import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.helpers import Helpers
 from tests.support.world import World
 
 settings.register_profile(
@@ -71,6 +73,18 @@ def forkserver():
 @pytest.fixture
 def world(tmp_path, forkserver):
     return World(tmp_path, forkserver)
+
+
+@pytest.fixture
+def helpers(isolated, world, monkeypatch):
+    """Turns the warm helper on, and leaves none behind."""
+    # Not under tmp_path, which is too long for a socket.
+    with tempfile.TemporaryDirectory(prefix="slop-") as folder:
+        monkeypatch.setenv("XDG_RUNTIME_DIR", folder)
+        monkeypatch.delenv("SLOP_WARM")
+        world.helpers = Helpers(Path(folder))
+        yield world.helpers
+        world.helpers.stop()
 
 
 @pytest.fixture

@@ -1,11 +1,11 @@
 """Running a command line: finding the command, parsing, and the one error boundary."""
 
+import gc
 import inspect
 import io
 import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from typing import Annotated, Any, cast
@@ -15,7 +15,7 @@ from typer.core import TyperCommand
 
 from gitslop.cli.call import Call, complain
 from gitslop.cli.catalog import COMMANDS
-from gitslop.errors import BadInput, SlopError
+from gitslop.errors import BadInput, NeedsOwnProcess, SlopError
 from gitslop.git.location import Location
 
 SHARED_OPTIONS = {
@@ -32,7 +32,7 @@ SHARED_OPTIONS = {
     ),
     "offline": (Annotated[bool, typer.Option("--offline", help="Don't use the network")], False),
 }
-_INTERRUPTED = 130
+INTERRUPTED = 130
 
 
 def function_of(name: str) -> Callable[..., Any]:
@@ -72,10 +72,7 @@ def command(name: str) -> TyperCommand:
     callback.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     callback.__annotations__ = {each.name: each.annotation for each in parameters}
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
-    about = f"{COMMANDS[name].summary}.\n\n{inspect.getdoc(function) or ''}".strip()
-    app.command(name, help=about, context_settings={"help_option_names": ["-h", "--help"]})(
-        callback
-    )
+    app.command(name, help=inspect.getdoc(function) or "", add_help_option=False)(callback)
     return cast(TyperCommand, typer.main.get_command(app))
 
 
@@ -89,15 +86,26 @@ def _split(arguments: list[str]) -> tuple[str, list[str]]:
     return arguments[position], arguments[:position] + arguments[position + 1 :]
 
 
+def is_everyday(arguments: list[str]) -> bool:
+    entry = COMMANDS.get(_split(arguments)[0])
+    return entry is not None and entry.everyday
+
+
 def _dispatch(arguments: list[str], call: Call) -> None:
     name, rest = _split(arguments)
     parser = command(name)
+    gc.freeze()
+    gc.enable()
     try:
         with parser.make_context(f"git slop {name}", rest, obj=call) as context:
             parser.invoke(context)
     except typer.Exit as exit:
         call.exit_code = exit.exit_code
     except typer.TyperException as error:
+        # Found by the parser, since as another option's value or after `--` it is plain text.
+        if getattr(error, "option_name", None) in ("-h", "--help"):
+            _dispatch(["help", name], call)
+            return
         problem = error.format_message().rstrip(".")
         raise BadInput(f"{problem}; see `git slop help {name}`") from None
 
@@ -109,17 +117,21 @@ def run(arguments: list[str], location: Location | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        _dispatch(arguments, call)
-        sys.stdout.flush()
+        try:
+            _dispatch(arguments, call)
+        finally:
+            sys.stdout.flush()
+    except NeedsOwnProcess:
+        if not call.has_written():
+            raise
+        complain("warning", "yellow", "that was saved; `git slop show` has the result")
     except SlopError as error:
         complain("error", "red", str(error))
         return error.exit_code
     except BrokenPipeError:
-        # The reader has what it wanted. Python would complain as it flushed the rest on exit.
-        with suppress(OSError):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        pass  # The reader has what it wanted.
     except (KeyboardInterrupt, typer.Abort):
-        return _INTERRUPTED
+        return INTERRUPTED
     except Exception as error:
         if os.environ.get("SLOP_DEBUG"):
             raise

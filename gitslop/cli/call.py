@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -20,12 +21,14 @@ L = TypeVar("L", bound=paging.Listing)
 
 
 def complain(label: str, style: str, text: str) -> None:
-    page = Page(sys.stderr)
+    page = Page(sys.stderr.isatty())
     first, _, rest = text.partition("\n")
     page.line(Styled(f"{label}: ", style), first)
     if rest:
         page.block(rest)
-    sys.stderr.write(str(page))
+    # A closed stderr must not turn into the command's failure, or hide its exit code.
+    with suppress(OSError):
+        sys.stderr.write(str(page))
 
 
 def warn(text: str) -> None:
@@ -52,7 +55,7 @@ def decoded(data: bytes, what: str, encoding: str = "utf-8") -> str:
 
 @dataclass
 class Call:
-    location: Location | None = None  # Known in advance only in the warm helper.
+    location: Location | None = None  # If it is known already.
     json: bool = False
     actor: str | None = None
     offline: bool = False
@@ -64,6 +67,9 @@ class Call:
         return Workspace(
             self.location, actor=self.actor, offline=self.offline, warn=warn, progress=progress_bar
         )
+
+    def has_written(self) -> bool:
+        return "workspace" in vars(self) and self.workspace.has_written
 
     def needs_own_process(self) -> None:
         """Call this before running a program, or opening a path that the user gave."""

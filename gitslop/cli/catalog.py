@@ -10,23 +10,26 @@ from typing import NamedTuple
 class Entry(NamedTuple):
     module: str
     summary: str
+    everyday: bool = True  # The warm helper may run it.
 
 
 GROUPS: dict[str, dict[str, Entry]] = {
     "Set-up": {
-        "init": Entry("joining", "Start a tracker, or join the one on the remote"),
-        "sync": Entry("sync", "Exchange events with the remote"),
+        "init": Entry("joining", "Start a tracker, or join the one on the remote", everyday=False),
+        "sync": Entry("sync", "Exchange events with the remote", everyday=False),
         "config": Entry("config", "Show or change the settings that all clones share"),
-        "doctor": Entry("health", "Check refs, hooks, logs and the index"),
-        "reindex": Entry("health", "Rebuild the index"),
-        "deinit": Entry("joining", "Remove the hooks and configuration, and keep the tickets"),
-        "hook": Entry("hook", "What the git hooks call"),
-        "setup": Entry("agents", "Set up a coding agent to use the tracker"),
+        "doctor": Entry("health", "Check refs, hooks, logs and the index", everyday=False),
+        "reindex": Entry("health", "Rebuild the index", everyday=False),
+        "deinit": Entry(
+            "joining", "Remove the hooks and configuration, and keep the tickets", everyday=False
+        ),
+        "hook": Entry("hook", "What the git hooks call", everyday=False),
+        "setup": Entry("agents", "Set up a coding agent to use the tracker", everyday=False),
         "instructions": Entry("agents", "Print the loop and its house rules for an agent"),
-        "mcp": Entry("mcp", "Serve the tracker to an agent over MCP"),
-        "schema": Entry("schema", "Print the JSON Schema of a command's result"),
+        "mcp": Entry("mcp", "Serve the tracker to an agent over MCP", everyday=False),
+        "schema": Entry("schema", "Print the JSON Schema of a command's result", everyday=False),
         "completion": Entry("completion", "Print a shell's completion script"),
-        "help": Entry("help", "List the commands, or explain one"),
+        "help": Entry("help", "List the commands, or explain one", everyday=False),
     },
     "Shaping": {
         "new": Entry("shaping", "Create a ticket"),
@@ -35,10 +38,10 @@ GROUPS: dict[str, dict[str, Entry]] = {
         "draft": Entry("shaping", "Take a ticket out of `ready` until it is defined"),
         "undraft": Entry("shaping", "Make a draft an open ticket"),
         "reopen": Entry("ending", "Open a closed ticket again"),
-        "edit": Entry("edit", "Edit a ticket as TOML"),
-        "apply": Entry("apply", "Create or update a whole graph from a file"),
+        "edit": Entry("edit", "Edit a ticket as TOML", everyday=False),
+        "apply": Entry("apply", "Create or update a whole graph from a file", everyday=False),
         "board": Entry("board", "Print live work as a Markdown board, or apply edits to one"),
-        "redact": Entry("redact", "Remove an event's text from every clone"),
+        "redact": Entry("redact", "Remove an event's text from every clone", everyday=False),
     },
     "The agent loop": {
         "ready": Entry("listing", "List the tickets that can be started now"),
@@ -57,12 +60,14 @@ GROUPS: dict[str, dict[str, Entry]] = {
         "drop": Entry("ending", "Close tickets that won't be done"),
     },
     "Review": {
-        "link": Entry("links", "Link a merge request or commits to a ticket"),
-        "series": Entry("links", "List a ticket's commits as a numbered series"),
-        "which": Entry("links", "List the tickets behind a commit"),
-        "check": Entry("gate", "Run the checks and record the result against the commit"),
+        "link": Entry("links", "Link a merge request or commits to a ticket", everyday=False),
+        "series": Entry("links", "List a ticket's commits as a numbered series", everyday=False),
+        "which": Entry("links", "List the tickets behind a commit", everyday=False),
+        "check": Entry(
+            "gate", "Run the checks and record the result against the commit", everyday=False
+        ),
         "approve": Entry("gate", "Approve the head under review, or ask for changes"),
-        "land": Entry("gate", "Merge approved work into the base branch"),
+        "land": Entry("gate", "Merge approved work into the base branch", everyday=False),
     },
     "Looking": {
         "show": Entry("show", "Show one ticket"),
@@ -75,16 +80,18 @@ GROUPS: dict[str, dict[str, Entry]] = {
         "why": Entry("graph", "Explain why a ticket isn't ready"),
         "graph": Entry("graph", "Draw the dependencies and the critical path"),
         "sql": Entry("sql", "Run a read-only SQL query"),
-        "web": Entry("web", "Serve a read-only console in the browser"),
+        "web": Entry("web", "Serve a read-only console in the browser", everyday=False),
     },
     "Moving in and out": {
-        "import": Entry("transfer", "Import another tracker's tickets"),
-        "export": Entry("transfer", "Print everything as JSON Lines"),
+        "import": Entry("transfer", "Import another tracker's tickets", everyday=False),
+        "export": Entry("transfer", "Print everything as JSON Lines", everyday=False),
     },
     "Fleets": {
-        "run": Entry("fleet", "Have coding agents work the graph"),
-        "groom": Entry("fleet", "Open an agent as the lead, to shape tickets"),
-        "eval": Entry("fleet", "Compare providers, models and prompts on one ticket"),
+        "run": Entry("fleet", "Have coding agents work the graph", everyday=False),
+        "groom": Entry("fleet", "Open an agent as the lead, to shape tickets", everyday=False),
+        "eval": Entry(
+            "fleet", "Compare providers, models and prompts on one ticket", everyday=False
+        ),
     },
 }
 

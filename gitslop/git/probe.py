@@ -1,5 +1,7 @@
 """The two questions that every command asks git. The entry point imports this, so it's bare."""
 
+import os
+
 PATHS = (
     "rev-parse",
     "--path-format=absolute",
@@ -10,3 +12,31 @@ PATHS = (
 )
 # Asking git is the only way to honour every include, variable and `git -c`.
 CONFIG = ("config", "--list", "-z")
+
+
+def _begin(arguments: tuple[str, ...]) -> tuple[int, int]:
+    reading, writing = os.pipe()
+    redirections = [
+        (os.POSIX_SPAWN_DUP2, writing, 1),
+        (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+    ]
+    try:
+        process = os.posix_spawnp("git", ("git", *arguments), os.environ, file_actions=redirections)
+    finally:
+        os.close(writing)
+    return process, reading
+
+
+def _finish(process: int, reading: int) -> bytes | None:
+    with open(reading, "rb", buffering=0) as stream:
+        output = stream.read()
+    return None if os.waitpid(process, 0)[1] else output
+
+
+def answers() -> tuple[bytes, bytes] | None:
+    """Git's answers here, without the cost of importing `subprocess`. None if it has none."""
+    try:
+        paths, config = [_finish(*begun) for begun in [_begin(PATHS), _begin(CONFIG)]]
+    except OSError:
+        return None
+    return None if paths is None or config is None else (paths, config)

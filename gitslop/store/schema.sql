@@ -90,3 +90,27 @@ CREATE TRIGGER tally_update AFTER UPDATE ON tickets BEGIN
     ON CONFLICT DO UPDATE SET
         tickets = tickets + excluded.tickets, events = events + excluded.events;
 END;
+
+-- For the console: tickets created and closed in each hour, and each parent's children by state.
+CREATE TABLE hours (hour TEXT PRIMARY KEY, created INT, closed INT) WITHOUT ROWID;
+CREATE TABLE families (parent TEXT, state INT, tickets INT, PRIMARY KEY (parent, state))
+    WITHOUT ROWID;
+CREATE VIEW counted (created_at, state_at, state, parent, step) AS SELECT 0, 0, 0, 0, 0 WHERE 0;
+CREATE TRIGGER count INSTEAD OF INSERT ON counted BEGIN
+    INSERT INTO hours VALUES (substr(new.created_at, 1, 13), new.step, 0),
+        (substr(max(new.state_at, new.created_at), 1, 13), 0, new.step * (new.state >= 4))
+    ON CONFLICT DO UPDATE SET
+        created = created + excluded.created, closed = closed + excluded.closed;
+    INSERT INTO families SELECT new.parent, new.state, new.step WHERE new.parent IS NOT NULL
+    ON CONFLICT DO UPDATE SET tickets = tickets + new.step;
+END;
+CREATE TRIGGER count_insert AFTER INSERT ON tickets BEGIN
+    INSERT INTO counted VALUES (new.created_at, new.state_at, new.state, new.parent, 1);
+END;
+CREATE TRIGGER count_delete AFTER DELETE ON tickets BEGIN
+    INSERT INTO counted VALUES (old.created_at, old.state_at, old.state, old.parent, -1);
+END;
+CREATE TRIGGER count_update AFTER UPDATE OF state ON tickets BEGIN
+    INSERT INTO counted VALUES (old.created_at, old.state_at, old.state, old.parent, -1),
+        (new.created_at, new.state_at, new.state, new.parent, 1);
+END;

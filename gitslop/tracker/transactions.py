@@ -58,4 +58,6 @@ def drafting(
 
 def write(workspace: Workspace, body: Callable[[Writer], T]) -> T:
     on_draft = drafting(workspace, body, confirmed=workspace.remote is None)
-    return workspace.store.write(on_draft, workspace.author).delivered(workspace)
+    ran = workspace.store.write(on_draft, workspace.author)
+    workspace.has_written = True
+    return ran.delivered(workspace)

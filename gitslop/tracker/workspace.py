@@ -39,6 +39,7 @@ class Workspace:
         self.offline = offline or is_true(os.environ.get("SLOP_OFFLINE"))
         self.harness = identity.detect_harness()
         self.warn = warn
+        self.has_written = False
         self._given_actor = actor
         self._progress = progress
         self._open(path if isinstance(path, Location) else Location.find(path))

@@ -8,8 +8,8 @@ import os
 import sys
 import traceback
 
-from gitslop.cli import app
 from gitslop.entry import main
+from gitslop.warm.server import preload
 
 
 def become(request):
@@ -21,21 +21,17 @@ def become(request):
     sys.stdin = open(0, closefd=False)  # noqa: SIM115
     sys.argv = ["git-slop", *request["arguments"]]
     try:
-        return main()
+        main()
     except BaseException:
         traceback.print_exc()
-        return 70
-    finally:
-        sys.stdout.flush()
-        sys.stderr.flush()
+    os._exit(70)
 
 
 def serve():
-    for name in ("init", "new", "update", "show", "list", "status", "ready", "start", "done"):
-        app.command(name)
+    preload()
     for line in sys.stdin:
         if (child := os.fork()) == 0:
-            os._exit(become(json.loads(line)))
+            become(json.loads(line))
         print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
 
 

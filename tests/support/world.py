@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gitslop import Tracker
+from tests.support.helpers import Helpers
 
 
 @dataclass
@@ -53,6 +54,8 @@ class Clone:
     def slop(self, *arguments, code=0, input="", env=None):
         """One `git slop` command, in a process of its own. Not for use from several threads."""
         if self.environment(env).get("SLOP_WARM") != "0":
+            if self.world.helpers:
+                self.world.helpers.before_command(self)
             return self.run("git", "slop", *arguments, code=code, input=input, env=env)
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "stdin").write_bytes(as_bytes(input))
@@ -133,6 +136,7 @@ def _checked(command, found, out, err, expected):
 class World:
     root: Path
     forkserver: subprocess.Popen
+    helpers: Helpers | None = None
 
     def at(self, name=""):
         return Clone(self, self.root / name)

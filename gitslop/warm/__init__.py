@@ -1,0 +1,1 @@
+"""The warm helper: a process that has done the imports, and forks once for each command."""

@@ -1,0 +1,131 @@
+"""The helper. It holds code and never data, so it may be killed at any time.
+
+One child always stands ready, so that a command doesn't wait for the fork.
+"""
+
+import gc
+import os
+import select
+import signal
+import socket
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from gitslop.cli import app
+from gitslop.cli.catalog import COMMANDS
+from gitslop.model import events
+from gitslop.model.base import Model
+from gitslop.store import index
+from gitslop.warm import command, wire
+
+IDLE_SECONDS = 600
+_CHECK_SECONDS = 1
+_REQUEST_SECONDS = 30
+
+
+def preload() -> None:
+    """Do all that a command would do before it looks at a repository."""
+    for name, entry in COMMANDS.items():
+        if entry.everyday:
+            with suppress(ModuleNotFoundError):
+                app.command(name).make_context(name, [], resilient_parsing=True)
+    models = [Model]
+    for model in models:
+        models += model.__subclasses__()
+        model.model_rebuild(raise_errors=False)
+    events.checked([])
+    index.schema()
+
+
+def _sources() -> list[str]:
+    """Our files, and the folders that an upgrade of any package changes."""
+    ours = [module for name, module in sys.modules.items() if name.startswith("gitslop")]
+    files = [file for module in ours if (file := getattr(module, "__file__", None))]
+    return [
+        *files,
+        *map(str, Path(__file__).parents[1].glob("*/*.sql")),
+        *filter(os.path.isdir, sys.path),
+    ]
+
+
+def _changed_since(sources: list[str], moment: int) -> bool:
+    try:
+        return any(os.stat(source).st_ctime_ns >= moment for source in sources)
+    except OSError:
+        return True
+
+
+class Helper:
+    def __init__(self, common_dir: Path, listener: socket.socket, lock: int) -> None:
+        self.common_dir, self.listener, self.lock = common_dir, listener, lock
+        self.address: str = listener.getsockname()
+        # The socket was bound before this process began to read its code.
+        self.bound = os.stat(self.address)
+        self.sources = _sources()
+
+    def still_wanted(self) -> bool:
+        try:
+            return os.path.samestat(os.stat(self.address), self.bound) and self.common_dir.is_dir()
+        except OSError:
+            return False
+
+    def serve(self) -> None:
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        self.listener.listen(128)
+        try:
+            while self._stand_by():
+                pass
+        finally:
+            if self.still_wanted() or not self.common_dir.is_dir():
+                for path in (self.address, f"{self.address}.lock"):
+                    with suppress(OSError):
+                        os.unlink(path)
+
+    def _stand_by(self) -> bool:
+        """Fork a child and wait until a caller has taken it. Returns whether to go on."""
+        ours, theirs = socket.socketpair()
+        if os.fork() == 0:
+            try:
+                ours.close()
+                os.close(self.lock)
+                signal.signal(signal.SIGTERM, signal.SIG_DFL)
+                self._take_one(theirs)
+            finally:
+                os._exit(0)
+        theirs.close()
+        idle_until = time.time() + IDLE_SECONDS
+        with ours:
+            while time.time() < idle_until and self.still_wanted():
+                if select.select([ours], [], [], _CHECK_SECONDS)[0]:
+                    return bool(ours.recv(1))
+        return False
+
+    def _take_one(self, parent: socket.socket) -> None:
+        if parent in select.select([parent, self.listener], [], [])[0]:
+            return
+        connection, _ = self.listener.accept()
+        self.listener.close()
+        if _changed_since(self.sources, self.bound.st_mtime_ns):
+            return  # The parent takes our silence as its cue to leave.
+        parent.sendall(b"+")
+        connection.settimeout(_REQUEST_SECONDS)
+        connection.sendall(wire.GREETING)
+        request = wire.receive(connection)
+        connection.settimeout(None)
+        wire.send(connection, command.answer(connection, request, self.common_dir))
+
+
+def main() -> None:
+    common_dir, listener, lock = sys.argv[1:]
+    preload()
+    gc.collect()
+    # Collections would touch, and so copy, every page that a child shares with us.
+    gc.freeze()
+    Helper(Path(common_dir), socket.socket(fileno=int(listener)), int(lock)).serve()
+
+
+if __name__ == "__main__":
+    main()
