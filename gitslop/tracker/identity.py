@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from gitslop.errors import BadInput
-from gitslop.git.location import Config
+from gitslop.git.location import Config, is_true
 from gitslop.model import limits
 from gitslop.model.base import stored_actor
 from gitslop.store.repository import Author
@@ -25,13 +25,27 @@ _HARNESSES = {
     "opencode": ("OPENCODE", "OPENCODE_SESSION_ID"),
     "claude": ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID"),
 }
+_SESSION_ID = re.compile(r"[\w.:-]{1,200}", re.ASCII)
+
+
+def harness(kind: str, session_id: object = None) -> Harness:
+    """With the given session id, or else that in the environment, if it looks like one."""
+    found = session_id or os.environ.get(_HARNESSES[kind][1])
+    return Harness(kind, found if isinstance(found, str) and _SESSION_ID.fullmatch(found) else None)
 
 
 def detect_harness() -> Harness | None:
-    for kind, (marker, session_variable) in _HARNESSES.items():
-        if os.environ.get(marker):
-            return Harness(kind, os.environ.get(session_variable) or None)
-    return None
+    marked = (kind for kind, (marker, _) in _HARNESSES.items() if is_true(os.environ.get(marker)))
+    return next(map(harness, marked), None)
+
+
+def client_harness(name: str, thread_id: object) -> Harness:
+    """The harness behind an MCP client. Its name comes first, since markers may be inherited."""
+    named = next((kind for kind in _HARNESSES if kind in name.lower()), None)
+    if named or thread_id:
+        # Codex passes on none of its variables, and names its thread in each call instead.
+        return harness(named or "codex", thread_id)
+    return detect_harness() or Harness("mcp", None)
 
 
 def _first(*candidates: str | None) -> str:

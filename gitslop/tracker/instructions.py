@@ -23,11 +23,14 @@ LOOPS = {
 
 1. `git slop context` prints the ticket in progress here, if any. Carry on with it if it is yours.
 2. Otherwise claim one before touching code: `git slop start REF` for one that you were given, or
-   `git slop start --next` for the best of `git slop ready`. Read the context that it prints.
+   `git slop start --next` for the best of `git slop ready`. Read the context that it prints: the
+   spec, the decisions already made, and what earlier sessions left for you. Hold one ticket at a
+   time.
 3. Write down your steps with `git slop plan REF "STEP" "STEP"`, and tick each with
    `git slop plan REF --check 1`. If the ticket is too big for one session,
    `git slop split REF "NAME" "NAME"`.
-4. Do the work. Keep findings and dead ends with `git slop scratch REF "TEXT" --append`.
+4. Do the work. Keep findings and dead ends with `git slop scratch REF "TEXT" --append`, so that
+   nobody has to find them twice.
 5. Verify each acceptance criterion, then `git slop review REF`, with `--mr URL` if there is a
    merge request. The ticket closes when its work lands. Work that needs no review ends with
    `git slop done REF --outcome "WHAT IT DELIVERED"`.
@@ -84,7 +87,9 @@ _RULES = """\
 - Keep what every later session should know with `git slop remember KEY "TEXT"`.
 - Put no secrets in tickets: all who can read the repository can read them.
 
-Every command takes `--json`. `git slop help` lists them all.
+Write notes for a reader who remembers nothing: name files, commands and results. Exit code 6 means
+that a rule refused you, and the message says what to do instead. Any long text may be `-`, to read
+it from stdin. Every command takes `--json`, and `git slop help` lists them all.
 """
 
 

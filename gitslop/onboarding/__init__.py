@@ -1,0 +1,1 @@
+"""`setup`: writing a coding agent's project files, and taking that back."""

@@ -1,0 +1,159 @@
+"""Changes to a work tree's files, held back until all of them are known to be possible."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from gitslop.errors import BadInput, Unwritable
+from gitslop.model.base import Model
+from gitslop.onboarding.parts import Part
+
+_BOM = "\ufeff"
+
+Action = Literal["created", "updated", "deleted"]
+
+
+class FileChange(Model):
+    path: str
+    action: Action
+    parts: list[str]
+
+
+def _edited(text: str, change: Callable[[str], str]) -> str:
+    """The changed text keeps its byte-order mark and its kind of line ending."""
+    mark = _BOM if text.startswith(_BOM) else ""
+    newline = "\r\n" if 0 < text.count("\r\n") == text.count("\n") else "\n"
+    changed = change(text.removeprefix(mark).replace(newline, "\n")).replace("\n", newline)
+    return mark + changed
+
+
+@dataclass
+class _File:
+    name: Path  # From the top of the work tree, with links followed.
+    original: str | None
+    text: str
+    kept_if_empty: bool = False
+    parts: list[Part] = field(default_factory=list)
+
+
+class Files:
+    """Names that lead to one file share its changes."""
+
+    def __init__(self, root: Path, records: Path) -> None:
+        self.root = root.resolve()
+        self._records = records
+        self._opened: dict[Path, _File] = {}
+
+    def real(self, name: str) -> Path:
+        return Path(os.path.realpath(self.root / name))
+
+    def existing(self, part: Part) -> list[str]:
+        return [name for name in part.paths if os.path.lexists(self.root / name)]
+
+    def within(self, name: str) -> bool:
+        path = self.real(name)
+        return path.is_relative_to(self.root) and ".git" not in path.relative_to(self.root).parts
+
+    def _open(self, name: str) -> _File:
+        path = self.real(name)
+        if not self.within(name):
+            raise ValueError("it is behind a link that leads out of the work tree")
+        if path not in self._opened:
+            try:
+                original = path.read_bytes().decode()
+            except FileNotFoundError:
+                original = None
+            except UnicodeDecodeError:
+                raise ValueError("it is not UTF-8") from None
+            self._opened[path] = _File(path.relative_to(self.root), original, original or "")
+        self._opened[path].kept_if_empty |= (self.root / name).is_symlink()
+        return self._opened[path]
+
+    def edit(self, name: str, part: Part, change: Callable[[str], str]) -> None:
+        try:
+            file = self._open(name)
+            text = _edited(file.text, change)
+        except (ValueError, RecursionError, OSError) as error:
+            raise BadInput(
+                f"can't change {name}: {getattr(error, 'strerror', None) or error}. "
+                "Nothing was written; fix that and run this again"
+            ) from None
+        if text != file.text:
+            file.text = text
+            file.parts.append(part)
+
+    def _changed(self) -> list[_File]:
+        return [file for file in self._opened.values() if file.parts]
+
+    def _record(self, file: _File, bare: str) -> Path:
+        return self._records / hashlib.sha256(f"{file.name}\0{bare}".encode()).hexdigest()
+
+    def note_empties(self) -> None:
+        """Removal also takes empty tables and files, so keep a copy of a file that had some."""
+        for file in self._changed():
+            bare = file.text
+            for part in reversed(file.parts):
+                bare = _edited(bare, part.removed)
+            ours_before = any(
+                _edited(file.original or "", part.removed) != (file.original or "")
+                for part in file.parts
+            )
+            with suppress(OSError):
+                self._record(file, bare).unlink(missing_ok=True)
+                if (
+                    file.original is not None
+                    and not ours_before
+                    and (bare or None) != file.original
+                ):
+                    self._records.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    self._record(file, bare).write_bytes(file.original.encode())
+
+    def restore_empties(self) -> None:
+        for file in self._changed():
+            with suppress(OSError):
+                file.text = self._record(file, file.text).read_bytes().decode()
+                file.kept_if_empty = True
+
+    def save(self) -> list[FileChange]:
+        try:
+            for file in self._changed():
+                nearest = next(
+                    p for p in (file.name, *file.name.parents) if (self.root / p).exists()
+                )
+                if not os.access(self.root / nearest, os.W_OK):
+                    raise PermissionError(f"{nearest} is read-only")
+            return [
+                FileChange(
+                    path=file.name.as_posix(),
+                    action=self._save(file),
+                    parts=[part.what for part in file.parts],
+                )
+                for file in self._changed()
+            ]
+        except OSError as error:
+            raise Unwritable(f"can't write: {error}; fix that and run this again") from None
+
+    def _save(self, file: _File) -> Action:
+        path = self.root / file.name
+        if not file.text and not file.kept_if_empty:
+            path.unlink()
+            with suppress(OSError):
+                for folder in file.name.parents[:-1]:
+                    (self.root / folder).rmdir()
+            return "deleted"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+        try:
+            with draft.open("xb") as stream:
+                if file.original is not None:
+                    shutil.copymode(path, draft)
+                stream.write(file.text.encode())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+        return "created" if file.original is None else "updated"
