@@ -250,6 +250,7 @@ def test_it_leaves_when_idle(solo, helpers, tmp_path, monkeypatch):
         "time.time = lambda: at + (real() - at) * 1000\n"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "fast"))
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     helpers.start(solo)
     eventually(lambda: not helpers.running())
     assert list(helpers.folder.glob("*/*")) == []

@@ -41,6 +41,7 @@ GROUPS: dict[str, dict[str, Entry]] = {
         "edit": Entry("edit", "Edit a ticket as TOML", everyday=False),
         "apply": Entry("apply", "Create or update a whole graph from a file", everyday=False),
         "board": Entry("board", "Print live work as a Markdown board, or apply edits to one"),
+        "settle": Entry("settle", "Choose between values that clones set at once"),
         "redact": Entry("redact", "Remove an event's text from every clone", everyday=False),
     },
     "The agent loop": {

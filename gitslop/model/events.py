@@ -120,6 +120,8 @@ class _Effects(TypedDict, total=False):
     failure: str
     rests_on: list[str]
     source: str
+    imported_at: Time
+    via: str
 
 
 class Change(_Effects, total=False):

@@ -9,7 +9,9 @@ from gitslop.model.registers import Write
 DEFAULT_PRIORITY = 2
 
 # What steers the work in hand, and so isn't for a session that lost to set.
-_SESSION_KEYS = ("outcome", "reason", "plan", "next_action", "stage", "branch", "head", "mr")
+_SESSION_KEYS = frozenset(
+    ("outcome", "reason", "plan", "next_action", "stage", "cycle", "branch", "head", "mr")
+)
 
 # Keys for which rival values need a person's choice. The rest settle themselves.
 _CONTESTABLE = frozenset(

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from gitslop.model import ids, lifecycle, slugs
+from gitslop.model import ids, lifecycle, likeness, slugs
 from gitslop.model.events import EDGE_FIELDS
 from gitslop.model.ticket import Ticket
 from gitslop.store import codec, layout, waits
@@ -158,6 +158,8 @@ class Index:
                     names += [(ticket.id, "label", label) for label in members]
                 else:
                     names += [(ticket.id, "alias", slugs.normal(alias)) for alias in members]
+            if ticket.live:
+                names += [(ticket.id, "words", key) for key in likeness.keys(ticket.name)]
             names += [(ticket.id, "question", asked["id"]) for asked in ticket.questions()]
         self._unsettled.relinked.update(
             src for src, kind, _ in edges ^ old_edges if kind == "blocked_by"

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from gitslop.errors import SlopError
 from gitslop.model.base import Model
-from gitslop.tracker import follow, publishing, transactions
+from gitslop.tracker import arguments, follow, publishing, transactions
 from gitslop.tracker.reader import Reader
 from gitslop.tracker.workspace import Workspace
 from gitslop.tracker.writer import Writer
@@ -26,6 +26,7 @@ def _operation(
 ) -> Callable[Concatenate[Workspace, P], T]:
     @functools.wraps(body)
     def operation(workspace: Workspace, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        arguments.check_call(body, args, kwargs)
         follow.catch_up(workspace)
         return run(workspace, lambda source: body(source, *args, **kwargs))
 

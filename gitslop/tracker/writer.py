@@ -19,14 +19,27 @@ class Writer(Reader):
         self.draft = draft
         self.confirmed = confirmed
 
-    def record(self, log_id: str, verb: str, change: Change, *, id: str | None = None) -> Ticket:
-        """Add an event by the caller, in their session if they have one. Returns the new fold."""
+    def record(
+        self,
+        log_id: str,
+        verb: str,
+        change: Change,
+        *,
+        id: str | None = None,
+        replacing: bool = True,
+    ) -> Ticket:
+        """Add an event by the caller, in their session if they have one. Returns the new fold.
+
+        Without `replacing`, its values stand beside the present ones, as if made elsewhere.
+        """
         limits.check_texts(change)
         ticket = self.view.ticket(log_id)
-        session = self.session_on(ticket)
-        if session and id is None and (self.holds(ticket) or ticket.displaced(session)):
+        session = self.session_on(ticket) if ticket.active_claim and id is None else None
+        if session and (self.holds(ticket) or ticket.displaced(session)):
             change = {"session": session, **change}
         event = ticket.next_event(verb, self.workspace.actor, change, id=id)
+        if not replacing:
+            event.pop("replaces", None)
         return self.draft.add(log_id, [event], past_limit="state" in change.get("set", {}))
 
     def refuse_if_displaced(self, ticket: Ticket) -> None:
