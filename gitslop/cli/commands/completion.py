@@ -10,29 +10,30 @@ from gitslop.errors import SlopError
 from gitslop.model.base import Model
 from gitslop.tracker import transactions
 
-# Git's own completion for each shell hands `git slop ...` to a function or command of this name.
+# Git's own completion for bash and zsh hands `git slop ...` to a function of this name.
 _SCRIPTS = {
     "bash": """\
 _git_slop() {
-    local first=0 word
-    until [[ ${COMP_WORDS[first++]:-slop} =~ (^|git-)slop$ ]]; do :; done
-    local typed=("${COMP_WORDS[@]:first:COMP_CWORD-first+1}")
+    local word
     COMPREPLY=()
     while IFS= read -r word; do COMPREPLY+=("$word"); done < <(
-        git-slop completion bash --complete -- "${typed[@]}" 2>/dev/null
+        git-slop completion bash --complete -- "${COMP_WORDS[@]:0:COMP_CWORD+1}" 2>/dev/null
     )
 }
 complete -o default -F _git_slop git-slop""",
     "zsh": """\
 _git-slop() {
     local -a found
-    found=(${(f)"$(git-slop completion zsh --complete -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})
+    found=(${(f)"$(git-slop completion zsh --complete -- "${(@)words[1,CURRENT]}" 2>/dev/null)"})
     compadd -a found || _files
 }
 compdef _git-slop git-slop""",
     "fish": """\
-complete -c git-slop -f -a '(git-slop completion fish --complete -- \\
-    (commandline -opc)[2..] (commandline -ct | string collect -a) 2>/dev/null)'""",
+function __git_slop_complete
+    git-slop completion fish --complete -- (commandline -opc) "$(commandline -ct)" 2>/dev/null
+end
+complete -c git-slop -f -a '(__git_slop_complete)'
+complete -c git -f -n '__fish_seen_subcommand_from slop' -a '(__git_slop_complete)'""",
 }
 _SLUGS_OFFERED = 200
 
@@ -52,7 +53,9 @@ def _slugs(call: Call, prefix: str) -> list[str]:
 
 
 def _candidates(call: Call, words: list[str]) -> list[str]:
-    *before, typed = words or [""]
+    """`words` are the command line up to the cursor."""
+    program = next((n for n, word in enumerate(words) if word.endswith("slop")), len(words))
+    *before, typed = words[program + 1 :] or [""]
     if before in ([], ["help"], ["schema"]):
         return list(COMMANDS)
     if before[0] not in COMMANDS:
