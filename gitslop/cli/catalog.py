@@ -23,7 +23,7 @@ GROUPS: dict[str, dict[str, Entry]] = {
         "deinit": Entry(
             "joining", "Remove the hooks and configuration, and keep the tickets", everyday=False
         ),
-        "hook": Entry("hook", "What the git hooks call", everyday=False),
+        "hook": Entry("hook", "What the git hooks call"),
         "setup": Entry("agents", "Set up a coding agent to use the tracker", everyday=False),
         "instructions": Entry("agents", "Print the loop and its house rules for an agent"),
         "mcp": Entry("mcp", "Serve the tracker to an agent over MCP", everyday=False),

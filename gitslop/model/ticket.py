@@ -72,12 +72,14 @@ class Ticket:
         heads = self.heads(key)
         return default if not heads or heads[-1].value is None else heads[-1].value
 
-    def _names(self, prefix: str) -> list[str]:
+    def keys_of(self, table: str) -> list[str]:
+        """Every key that the table ever had."""
+        prefix = f"{table}."
         return sorted(key[len(prefix) :] for key in self._history if key.startswith(prefix))
 
     def table(self, name: str) -> dict[str, Any]:
         """The entries of `meta`, `commit`, `answer`, `setting` and so on."""
-        entries = ((key, self.get(f"{name}.{key}")) for key in self._names(f"{name}."))
+        entries = ((key, self.get(f"{name}.{key}")) for key in self.keys_of(name))
         return {key: value for key, value in entries if value is not None}
 
     def sets(self) -> dict[str, list[str]]:

@@ -158,6 +158,9 @@ class Index:
                     names += [(ticket.id, "label", label) for label in members]
                 else:
                     names += [(ticket.id, "alias", slugs.normal(alias)) for alias in members]
+            names += [(ticket.id, "commit", sha) for sha in ticket.keys_of("commit")]
+            if landing := ticket.get("landing"):
+                names.append((ticket.id, "commit", landing["commit"]))
             if ticket.live:
                 names += [(ticket.id, "words", key) for key in likeness.keys(ticket.name)]
             names += [(ticket.id, "question", asked["id"]) for asked in ticket.questions()]

@@ -54,8 +54,7 @@ def _noting(note: str | None) -> Change:
     return {"note": note} if note else {}
 
 
-@hands_off
-def stop(writer: Writer, ref: str, *, note: str | None = None) -> Moved:
+def hand_back(writer: Writer, ref: str, *, note: str | None = None) -> Moved:
     """Hand a ticket back, with a note for whoever takes it next."""
     ticket = find_to_move(writer, ref)
     state = lifecycle.target_of("stop", ticket.state, writer.handle(ticket.id))
@@ -102,6 +101,7 @@ def abandon(writer: Writer, ref: str, *, reason: str) -> Moved:
     return move(writer, ticket, "ticket.dropped", {"state": state, "reason": reason})
 
 
+stop = hands_off(hand_back)
 done = hands_off(finish)
 done_each = hands_off(each(finish))
 drop = hands_off(abandon)
