@@ -18,7 +18,12 @@ def by_key(events: Iterable[Event]) -> dict[str, list[Write]]:
     found: dict[str, list[Write]] = {}
     for event in events:
         for key, value in writes(event):
-            found.setdefault(key, []).append(Write(event, value))
+            # Calling the class takes three times as long, on the fold's hottest line.
+            write = tuple.__new__(Write, (event, value))
+            if key in found:
+                found[key].append(write)
+            else:
+                found[key] = [write]
     return found
 
 

@@ -41,9 +41,11 @@ class Ticket:
         if len(self.claims) > 1:
             self.line = claims.winning_line(self.claims)
             self._overruled = claims.overruled(events, self.line, states)
-        self._baseless = claims.baseless_closes(states, self._history.get("head", []))
+        self._baseless: set[str] = set()
+        if any("rests_on" in event for event, _ in states):
+            self._baseless = claims.baseless_closes(states, self._history.get("head", []))
         self._void = self._overruled | self._baseless
-        heads = self.heads("state")
+        heads = self._state_heads = self._rank_states()
         self.state_event = heads[-1].event if heads else None
         self.state: State = (heads and heads[-1].value) or "open"
 
@@ -56,8 +58,12 @@ class Ticket:
 
     def heads(self, key: str) -> list[Write]:
         """The writes to the key that stand. The last of them shows."""
-        if key != "state":
-            return registers.outranking(registers.unreplaced(self.history(key)))
+        if key == "state":
+            return self._state_heads
+        history = self.history(key)
+        return history if len(history) < 2 else registers.outranking(registers.unreplaced(history))
+
+    def _rank_states(self) -> list[Write]:
         standing = [w for w in self._standing_states() if w.event["id"] not in self._overruled]
         heads = registers.outranking(standing or self.history("state")[-1:])
         return sorted(heads, key=lambda write: lifecycle.PRECEDENCE.index(write.value or "open"))
@@ -75,7 +81,7 @@ class Ticket:
     def keys_of(self, table: str) -> list[str]:
         """Every key that the table ever had."""
         prefix = f"{table}."
-        return sorted(key[len(prefix) :] for key in self._history if key.startswith(prefix))
+        return sorted([key[len(prefix) :] for key in self._history if key.startswith(prefix)])
 
     def table(self, name: str) -> dict[str, Any]:
         """The entries of `meta`, `commit`, `answer`, `setting` and so on."""
@@ -178,7 +184,9 @@ class Ticket:
         return sorted(found, key=lambda conflict: conflict.key)
 
     def _rival_states(self) -> list[Write]:
-        heads = self.heads("state")
+        heads = self._state_heads
+        if len(heads) < 2 and not self._overruled:
+            return []
         closes = [write for write in heads if write.value in lifecycle.CLOSED]
         overruled = [
             write

@@ -2,18 +2,20 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from pygit2 import Oid
 
 from gitslop.model import ids, lifecycle, likeness, slugs
 from gitslop.model.events import EDGE_FIELDS
 from gitslop.model.ticket import Ticket
 from gitslop.store import codec, layout, waits
 from gitslop.store.repository import Content, Repository
-from gitslop.store.snapshot import read_log
+from gitslop.store.snapshot import Progress, Snapshot, no_progress, read_log
 from gitslop.store.waits import GIVEN
 
 _COLUMNS = (
@@ -26,6 +28,16 @@ _UPSERT = (
     f"ON CONFLICT DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in _COLUMNS[1:])}"
 )
 _BATCH = 500
+
+
+class Filed(NamedTuple):
+    """All that the index keeps of one log."""
+
+    id: str
+    row: tuple[Any, ...] | None  # None for the project, and for a ticket without events.
+    edges: list[tuple[str, str, str]]
+    names: list[tuple[str, str, str]]
+    marks: dict[str, Any]
 
 
 @cache
@@ -61,6 +73,51 @@ def _row(ticket: Ticket, labels: list[str]) -> tuple[Any, ...]:
     )
 
 
+def filed(ticket: Ticket) -> Filed:
+    id = ticket.id
+    if id == ids.PROJECT:
+        marks = {
+            "project_events": len(ticket.events),
+            "project_conflicted": bool(ticket.conflicts()),
+            "settings": json.dumps(ticket.table("setting"), default=str),
+        }
+        return Filed(id, None, [], [], marks)
+    if not ticket.events:
+        return Filed(id, None, [], [], {})
+    sets = ticket.sets()
+    labels, landing = sets.get("labels", []), ticket.get("landing")
+    names = {
+        "label": labels,
+        "alias": map(slugs.normal, sets.get("aliases", ())),
+        "commit": ticket.keys_of("commit") + ([landing["commit"]] if landing else []),
+        "words": likeness.keys(ticket.name) if ticket.live else (),
+        "question": [asked["id"] for asked in ticket.questions()],
+    }
+    return Filed(
+        id,
+        _row(ticket, labels),
+        [(id, field, target) for field in EDGE_FIELDS for target in sets.get(field, ())],
+        [(id, kind, name) for kind, listed in names.items() for name in listed],
+        {},
+    )
+
+
+def _digest(
+    repository: Repository, path: str, content: Content | None
+) -> tuple[str, str | None, Filed | None] | None:
+    """For a file that matters to the index: its path, what is wrong with it, and its log."""
+    log_id, name = layout.locate(path)
+    if log_id and name == layout.LOG:
+        try:
+            events = [] if content is None else read_log(repository, content)[0]
+        except codec.Unreadable as error:
+            return path, f"the log can't be read: {error}", filed(Ticket(log_id, []))
+        return path, None, filed(Ticket(log_id, events))
+    if name and name.startswith(f"{layout.UNREADABLE}/"):
+        return path, None if content is None else "a damaged copy of the log was kept aside", None
+    return None
+
+
 class Index:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.db = connection
@@ -87,99 +144,83 @@ class Index:
         in_tickets = self.value("SELECT total(events) FROM tally")
         return int(in_tickets) + int(self.marks().get("project_events", 0))
 
-    def apply(self, repository: Repository, files: Iterable[tuple[str, Content | None]]) -> None:
-        """Take in changed files. `settle` must follow."""
+    def catch_up(
+        self, snapshot: Snapshot, since: Oid | None, progress: Progress = no_progress
+    ) -> None:
+        """Take in the files that changed since that commit. `settle` must follow."""
+        digest = partial(_digest, snapshot.repository)
+        known = set(self.column("SELECT path FROM problems"))
 
-        def tickets() -> Iterator[Ticket]:
-            had_problems = self.value("SELECT 1 FROM problems")
-            for path, content in files:
-                log_id, name = layout.locate(path)
-                if log_id is None or name is None or name == layout.SUMMARY:
-                    continue
-                if had_problems:
+        def logs() -> Iterable[Filed]:
+            for path, problem, log in snapshot.digests(
+                since, digest, "Reading the tracker", progress
+            ):
+                if problem:
+                    row = (path, layout.locate(path)[0], problem)
+                    self.db.execute("INSERT OR REPLACE INTO problems VALUES (?, ?, ?)", row)
+                elif path in known:
                     self.db.execute("DELETE FROM problems WHERE path = ?", (path,))
-                if name == layout.LOG:
-                    try:
-                        events = [] if content is None else read_log(repository, content)[0]
-                    except codec.Unreadable as error:
-                        events = []
-                        self._report(path, log_id, f"the log can't be read: {error}")
-                    yield Ticket(log_id, events)
-                elif content is not None and name.startswith(f"{layout.UNREADABLE}/"):
-                    self._report(path, log_id, "a damaged copy of the log was kept aside")
+                if log:
+                    yield log
 
-        self.put(tickets())
-
-    def _report(self, path: str, log_id: str, reason: str) -> None:
-        self.db.execute("INSERT OR REPLACE INTO problems VALUES (?, ?, ?)", (path, log_id, reason))
+        self.file(logs())
 
     def put(self, tickets: Iterable[Ticket]) -> None:
         """Store the tickets, and forget those that have no events. `settle` must follow."""
-        remaining = iter(tickets)
-        while batch := list(islice(remaining, _BATCH)):
-            for project in (ticket for ticket in batch if ticket.id == ids.PROJECT):
-                self.mark(
-                    project_events=len(project.events),
-                    project_conflicted=bool(project.conflicts()),
-                    settings=json.dumps(project.table("setting"), default=str),
-                )
-            self._put([ticket for ticket in batch if ticket.id != ids.PROJECT])
+        self.file(map(filed, tickets))
 
-    def _put(self, batch: Sequence[Ticket]) -> None:
-        given = json.dumps([ticket.id for ticket in batch])
+    def file(self, logs: Iterable[Filed]) -> None:
+        remaining = iter(logs)
+        while batch := list(islice(remaining, _BATCH)):
+            self._file(batch)
+
+    def _file(self, batch: Sequence[Filed]) -> None:
+        given = json.dumps([log.id for log in batch])
+        columns = ", ".join(_COLUMNS[:5])
         old = {
-            row["id"]: row
-            for row in self.all(
-                f"SELECT id, state, parent, own_defer, slug FROM tickets WHERE id IN {GIVEN}", given
-            )
+            r[0]: r for r in self.all(f"SELECT {columns} FROM tickets WHERE id IN {GIVEN}", given)
         }
-        old_edges = set(
-            map(tuple, self.all(f"SELECT src, kind, dst FROM edges WHERE src IN {GIVEN}", given))
+        for log in batch:
+            if log.marks:
+                self.mark(**log.marks)
+            elif not log.row:
+                self.db.execute("DELETE FROM tickets WHERE id = ?", (log.id,))
+            self._unsettled.note(log.id, _shape(old.get(log.id)), _shape(log.row))
+        rows = [log.row for log in batch if log.row]
+        self.db.executemany(_UPSERT, rows)
+
+        edges = {edge for log in batch for edge in log.edges}
+        changed = self._replace("edges", ("src", "kind", "dst"), given, edges)
+        self._unsettled.relinked.update(src for src, kind, _ in changed if kind == "blocked_by")
+        names = {name for log in batch for name in log.names}
+        self._replace("names", ("ticket", "kind", "name"), given, names)
+
+        moved = {(row[0], row[4]) for row in rows} ^ {(row[0], row[4]) for row in old.values()}
+        if moved:
+            touched = (json.dumps([slug for _, slug in moved]),)
+            self.db.execute(f"DELETE FROM shared_slugs WHERE slug IN {GIVEN}", touched)
+            self.db.execute(
+                f"INSERT INTO shared_slugs SELECT slug FROM tickets WHERE slug IN {GIVEN} "
+                "GROUP BY slug HAVING count(*) > 1",
+                touched,
+            )
+
+    def _replace(
+        self, table: str, columns: tuple[str, ...], given: str, rows: set[tuple[str, str, str]]
+    ) -> set[tuple[str, str, str]]:
+        """Make these the table's rows for the given tickets. Returns those that came or went."""
+        listed = ", ".join(columns)
+        old = set(
+            map(
+                tuple,
+                self.all(f"SELECT {listed} FROM {table} WHERE {columns[0]} IN {GIVEN}", given),
+            )
         )
-        rows, names = [], []
-        edges: set[tuple[str, str, str]] = set()
-        touched_slugs = {row["slug"] for row in old.values()}
-        for ticket in batch:
-            was = old.get(ticket.id)
-            before = (was[1] < waits.LIVE_STATES, was[2], was[3]) if was else None
-            if not ticket.events:
-                self.db.execute("DELETE FROM tickets WHERE id = ?", (ticket.id,))
-                self._unsettled.note(ticket.id, before, None)
-                continue
-            sets = ticket.sets()
-            row = _row(ticket, sets.get("labels", []))
-            rows.append(row)
-            touched_slugs.add(row[4])
-            self._unsettled.note(ticket.id, before, (ticket.live, row[2], row[3]))
-            for field, members in sets.items():
-                if field in EDGE_FIELDS:
-                    edges.update((ticket.id, field, target) for target in members)
-                elif field == "labels":
-                    names += [(ticket.id, "label", label) for label in members]
-                else:
-                    names += [(ticket.id, "alias", slugs.normal(alias)) for alias in members]
-            names += [(ticket.id, "commit", sha) for sha in ticket.keys_of("commit")]
-            if landing := ticket.get("landing"):
-                names.append((ticket.id, "commit", landing["commit"]))
-            if ticket.live:
-                names += [(ticket.id, "words", key) for key in likeness.keys(ticket.name)]
-            names += [(ticket.id, "question", asked["id"]) for asked in ticket.questions()]
-        self._unsettled.relinked.update(
-            src for src, kind, _ in edges ^ old_edges if kind == "blocked_by"
-        )
-        many = self.db.executemany
-        many(_UPSERT, rows)
-        many("DELETE FROM edges WHERE src = ? AND kind = ? AND dst = ?", old_edges - edges)
-        many("INSERT INTO edges (src, kind, dst) VALUES (?, ?, ?)", edges - old_edges)
-        self.db.execute(f"DELETE FROM names WHERE ticket IN {GIVEN}", (given,))
-        many("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", names)
-        touched = (json.dumps(list(touched_slugs)),)
-        self.db.execute(f"DELETE FROM shared_slugs WHERE slug IN {GIVEN}", touched)
-        self.db.execute(
-            f"INSERT INTO shared_slugs SELECT slug FROM tickets WHERE slug IN {GIVEN} "
-            "GROUP BY slug HAVING count(*) > 1",
-            touched,
-        )
+        if gone := old - rows:
+            self.db.executemany(f"DELETE FROM {table} WHERE ({listed}) = (?, ?, ?)", gone)
+        if fresh := sorted(rows - old):
+            self.db.executemany(f"INSERT INTO {table} ({listed}) VALUES (?, ?, ?)", fresh)
+        return old ^ rows
 
     def settle(self) -> waits.Consequences:
         """Work out what the tickets stored since the last call mean for the others."""
@@ -189,3 +230,16 @@ class Index:
     def forget_unsettled(self) -> None:
         """For after a rollback."""
         self._unsettled = waits.Unsettled()
+
+    def apply(self, repository: Repository, files: Iterable[tuple[str, Content | None]]) -> None:
+        digests = (_digest(repository, *file) for file in files)
+        for path, problem, log in filter(None, digests):
+            self.db.execute("DELETE FROM problems WHERE path = ?", (path,))
+            if problem:
+                row = (path, layout.locate(path)[0], problem)
+                self.db.execute("INSERT INTO problems VALUES (?, ?, ?)", row)
+            self.file([log] if log else [])
+
+
+def _shape(row: sqlite3.Row | tuple[Any, ...] | None) -> waits.Shape | None:
+    return (row[1] < waits.LIVE_STATES, row[2], row[3]) if row else None

@@ -1,7 +1,8 @@
 """The tracker's files at one commit, with any changes that aren't committed yet."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any, TypeVar
 
 from pygit2 import Oid
 from pygit2.enums import FileMode
@@ -9,10 +10,21 @@ from pygit2.enums import FileMode
 from gitslop.model import ids, limits
 from gitslop.model.events import Event
 from gitslop.model.ticket import Ticket
-from gitslop.store import codec, layout
+from gitslop.store import codec, forks, layout
+from gitslop.store.forks import WHOLE, Share
 from gitslop.store.repository import Content, Entry, Repository
 
 Log = tuple[list[Event], dict[str, Any]]
+T = TypeVar("T")
+
+# Wraps a long walk, given what it does and a way to estimate its length, to show how far it is.
+Progress = Callable[[Iterable[Any], str, Callable[[], int]], Iterable[Any]]
+
+_MANY_FILES = 1000
+
+
+def no_progress(items: Iterable[T], _what: str, _total: Callable[[], int]) -> Iterable[T]:
+    return items
 
 
 def read_log(repository: Repository, content: Content) -> Log:
@@ -30,13 +42,13 @@ def log_files(ticket: Ticket, extras: dict[str, Any]) -> dict[str, bytes]:
 
 
 def changed_files(
-    repository: Repository, old: Oid | None, new: Oid | None, prefix: str = ""
+    repository: Repository, old: Oid | None, new: Oid | None, prefix: str = "", share: Share = WHOLE
 ) -> Iterator[tuple[str, Entry | None, Entry | None]]:
     """Each path whose file differs between two trees. Folders that are equal aren't opened."""
     if old == new:
         return
     before, after = repository.entries(old), repository.entries(new)
-    for name in sorted(before.keys() | after.keys()) if before else after:
+    for number, name in enumerate(sorted(before.keys() | after.keys()) if before else after):
         was, now = before.get(name), after.get(name)
         if was == now:
             continue
@@ -45,10 +57,15 @@ def changed_files(
             old_tree, was = was.id, None
         if now and now.mode == FileMode.TREE:
             new_tree, now = now.id, None
-        if was or now:
+        # The work is shared out by the first level of the fan-out.
+        ours = (number if prefix == "tickets/" else 0) % share.of == share.number
+        if ours and (was or now):
             yield prefix + name, was, now
         if old_tree or new_tree:
-            yield from changed_files(repository, old_tree, new_tree, f"{prefix}{name}/")
+            if prefix + name == "tickets":
+                yield from changed_files(repository, old_tree, new_tree, "tickets/", share)
+            elif ours:
+                yield from changed_files(repository, old_tree, new_tree, f"{prefix}{name}/")
 
 
 class Snapshot:
@@ -75,13 +92,37 @@ class Snapshot:
         marker = self.content(layout.MARKER)
         codec.check_marker(None if marker is None else self.repository.read(marker))
 
-    def changed_since(self, commit: Oid | None) -> Iterator[tuple[str, Content | None]]:
+    def changed_since(
+        self, commit: Oid | None, share: Share = WHOLE
+    ) -> Iterator[tuple[str, Content | None]]:
         """Each file that differs from that commit's, with its content here."""
         old = self.repository.tree_of(commit) if commit else None
-        for path, _, entry in changed_files(self.repository, old, self.tree):
+        for path, _, entry in changed_files(self.repository, old, self.tree, share=share):
             if path not in self.changes:
                 yield path, entry
-        yield from self.changes.items()
+        if share.number == 0:
+            yield from self.changes.items()
+
+    def digests(
+        self,
+        since: Oid | None,
+        digest: Callable[[str, Content | None], T | None],
+        what: str,
+        progress: Progress = no_progress,
+    ) -> Iterable[T]:
+        """What `digest` makes of each file that changed since that commit, unless None.
+
+        With many files it runs in other processes, so it must only read and compute.
+        """
+
+        def of(files: Iterable[tuple[str, Content | None]]) -> Iterator[T]:
+            return (found for file in files if (found := digest(*file)) is not None)
+
+        first = list(islice(self.changed_since(since), _MANY_FILES))
+        if len(first) < _MANY_FILES:
+            return of(first)
+        results = forks.in_shares(lambda share: of(self.changed_since(since, share)))
+        return progress(results, what, lambda: self.estimated_files() // 2)
 
     def estimated_files(self) -> int:
         """For a progress bar. Ids are random, so one folder of the fan-out stands for all."""

@@ -1,0 +1,93 @@
+"""Spreading a long computation over the machine's cores."""
+
+import gc
+import os
+import pickle
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from functools import partial
+from itertools import islice
+from typing import BinaryIO, NamedTuple, TypeVar
+
+from gitslop.errors import SlopError
+
+T = TypeVar("T")
+
+_MOST_PROCESSES = 4
+_BATCH = 50
+
+
+class Share(NamedTuple):
+    number: int
+    of: int
+
+
+WHOLE = Share(0, 1)
+
+
+def _process_count() -> int:
+    # Forking is safe only without other threads.
+    if sys.platform != "linux" or threading.active_count() > 1:
+        return 1
+    return min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)
+
+
+def _produce(results: Callable[[], Iterable[T]], pipe: BinaryIO) -> None:
+    gc.freeze()
+    try:
+        remaining = iter(results())
+        while batch := list(islice(remaining, _BATCH)):
+            pickle.dump(batch, pipe)
+        pickle.dump([], pipe)
+    except Exception as error:
+        pickle.dump(error, pipe)
+    pipe.flush()
+
+
+def _end(child: int) -> None:
+    with suppress(ProcessLookupError, ChildProcessError):
+        os.kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
+
+
+def _collect(pipes: list[BinaryIO], cleanup: ExitStack) -> Iterator[T]:
+    with cleanup:
+        while pipes:
+            pipe = pipes.pop(0)
+            try:
+                batch = pickle.load(pipe)
+            except (EOFError, pickle.UnpicklingError):
+                raise SlopError("a worker process was killed; run the command again") from None
+            if isinstance(batch, Exception):
+                raise batch
+            if batch:
+                pipes.append(pipe)
+                yield from batch
+
+
+def in_shares(work: Callable[[Share], Iterable[T]]) -> Iterable[T]:
+    """All results of all shares of the work, in no set order.
+
+    A pool's workers would outlive a killed parent and keep its locks. These end with their pipe.
+    """
+    count = _process_count()
+    if count == 1:
+        return work(WHOLE)
+    pipes: list[BinaryIO] = []
+    with ExitStack() as cleanup:
+        for number in range(count):
+            reading, writing = os.pipe()
+            pipes.append(cleanup.enter_context(open(reading, "rb")))
+            with open(writing, "wb") as pipe:
+                if (child := os.fork()) == 0:
+                    try:
+                        for inherited in pipes:
+                            inherited.close()
+                        _produce(partial(work, Share(number, count)), pipe)
+                    finally:
+                        os._exit(0)
+            cleanup.callback(_end, child)
+        return _collect(pipes, cleanup.pop_all())
