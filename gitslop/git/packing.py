@@ -1,11 +1,12 @@
 """Keeping objects in packs, which pygit2 never does."""
 
 import subprocess
+import threading
 from collections.abc import Iterable
 from contextlib import suppress
 
 from gitslop.git import run
-from gitslop.git.location import Location
+from gitslop.git.location import Location, is_true
 
 _SCRATCH_REF = "refs/slop-packing"
 # A write leaves about eight loose objects; git's default would let them reach 30 MB.
@@ -14,15 +15,25 @@ _LOOSE_OBJECTS = "2000"
 
 def start_maintenance(location: Location) -> None:
     """Have git pack in the background, if it finds that worthwhile and the user lets it."""
-    threshold = location.config.get("gc.auto") or _LOOSE_OBJECTS
+    config = location.config
+    if not is_true(config.get("maintenance.auto") or "true"):
+        return
+    threshold = config.get("gc.auto") or _LOOSE_OBJECTS
     nowhere = subprocess.DEVNULL
-    run.spawn(
+    # Left to detach by itself, git would log its doubts about our low threshold in gc.log, and
+    # show them to the user in place of their own next gc.
+    process = run.spawn(
         location,
-        *("-c", f"gc.auto={threshold}", "-c", "gc.autoDetach=true", "gc", "--auto", "--quiet"),
+        *("-c", f"gc.auto={threshold}", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"),
         stdin=nowhere,
         stdout=nowhere,
         stderr=nowhere,
-    ).wait()
+        start_new_session=True,
+    )
+    if is_true(config.get("gc.autodetach") or "true"):
+        threading.Thread(target=process.wait, daemon=True).start()
+    else:
+        process.wait()
 
 
 def _quoted(path: str) -> bytes:

@@ -1,7 +1,8 @@
 """The one remote that carries the tracker: its configuration, fetching and pushing."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 from gitslop.errors import BadInput, RemoteFailed
@@ -11,13 +12,23 @@ from gitslop.git.location import Location
 REF = "refs/slop/main"
 BRANCH = "refs/heads/slop-tickets"
 FETCHED_REF = "refs/slop-remote/main"
+# Exists when a clone that uses REF has seen BRANCH on the remote.
+MOVED_REF = "refs/slop-remote/moved"
 
 # Globs, because an exact name fails every `git fetch` until the remote has the ref.
 _REFSPECS = {REF: "+refs/slop/*:refs/slop-remote/*", BRANCH: f"+{BRANCH}*:{FETCHED_REF}*"}
+_SHIELD = "^refs/slop/*"
+_FETCH = (
+    *("fetch", "--quiet", "--no-tags", "--no-prune-tags", "--refmap=", "--no-write-fetch-head"),
+    *("--no-auto-gc", "--no-write-commit-graph", "--no-recurse-submodules"),
+)
 _DEFAULT_DEADLINE = 20.0
-_RACES = re.compile(
-    r"\[rejected\]|cannot lock ref|failed to (update ref|lock)|incorrect old value"
-    r"|reference already exists|non-fast-forward"
+_LOCKED = r"cannot lock ref|unable to update local ref|incorrect old value|reference already exists"
+_RACES = rf"{_LOCKED}|\[rejected\]|failed to (update ref|lock)|non-fast-forward"
+_LOCAL_WRITE_FAILURE = re.compile(
+    r"^(error|fatal): .*(insufficient permission|Read-only file system|No space left|File too large"
+    r"|(create|write|lock) .*(Permission denied|Operation not permitted)).*",
+    re.MULTILINE,
 )
 
 
@@ -47,9 +58,10 @@ def deadline(location: Location) -> float:
 
 @dataclass(frozen=True)
 class Remote:
-    location: Location
+    location: Location = field(compare=False)
     name: str
     ref: str = REF
+    source: str | None = None  # A URL to fetch from in place of the remote's own.
 
     @classmethod
     def configured(cls, location: Location) -> "Remote | None":
@@ -69,6 +81,23 @@ class Remote:
     def url(self) -> str:
         return without_credentials(self.location.config.get(f"remote.{self.name}.url") or "")
 
+    def push_urls(self) -> list[str]:
+        """With any credentials that they hold."""
+        return run.git(self.location, "remote", "get-url", "--push", "--all", self.name).split("\n")
+
+    def fetching_where_it_pushes(self) -> "Remote":
+        pushes_to = self.push_urls()[0]
+        same = pushes_to == run.git(self.location, "remote", "get-url", self.name)
+        return self if same else replace(self, source=pushes_to)
+
+    def is_marked(self) -> bool:
+        config = self.location.config
+        return (
+            config.subsections("remote", "slop") == [self.name]
+            and self == Remote.configured(self.location)
+            and _REFSPECS[self.ref] in config.all(f"remote.{self.name}.fetch")
+        )
+
     def call(self, *arguments: str, input: bytes = b"") -> run.Outcome:
         """Run a git command that uses the network, within the deadline."""
         outcome = run.attempt(
@@ -76,12 +105,17 @@ class Remote:
         )
         return outcome._replace(stderr=without_credentials(outcome.stderr))
 
-    def _required(self, *arguments: str) -> str:
-        outcome = self.call(*arguments)
-        if outcome.code != 0:
-            reason = outcome.stderr.partition("\n")[0].removeprefix("fatal: ")
-            raise RemoteFailed(f"can't reach the remote {self.name}: {reason}")
-        return outcome.text
+    def _required(self, *arguments: str, input: bytes = b"") -> str:
+        outcome = self.call(*arguments, input=input)
+        if outcome.code == 0:
+            return outcome.text
+        if local := _LOCAL_WRITE_FAILURE.search(outcome.stderr):
+            raise run.GitFailed(local[0])
+        # Advice follows the first empty line.
+        reason = outcome.stderr.partition("\n\n")[0].removeprefix("fatal: ")
+        if re.search(_LOCKED, outcome.stderr):
+            raise run.RefLocked(reason)
+        raise RemoteFailed(f"can't reach the remote {self.name}: {reason}")
 
     def refs(self, *patterns: str) -> dict[str, str]:
         """The remote's refs that match, with their commits."""
@@ -90,14 +124,23 @@ class Remote:
 
     def fetch(self, *also: str) -> None:
         """Bring FETCHED_REF up to date, and the destinations of any further refspecs."""
+        watch = [f"+{BRANCH}*:{MOVED_REF}*"] if self.ref == REF else []
+        # A partial clone wants all of the tracker, but not all of the code.
+        whole = [] if also else ["--no-filter"]
+        refspecs = (_REFSPECS[self.ref], *watch, *also)
+        self._required(*_FETCH, "--prune", *whole, "--", self.source or self.name, *refspecs)
+
+    def fetch_objects(self, ids: list[str]) -> None:
+        """Fetch what a partial clone left out."""
         self._required(
-            *("fetch", "--quiet", "--prune", "--no-tags", "--refmap=", "--no-write-fetch-head"),
-            *("--no-auto-gc", "--no-recurse-submodules", "--", self.name),
-            *(_REFSPECS[self.ref], *also),
+            *("-c", "fetch.negotiationAlgorithm=noop", *_FETCH),
+            *("--filter=blob:none", "--stdin", "--", self.name),
+            input="\n".join(ids).encode(),
         )
 
     def push(self, commit: str) -> Push:
         outcome = self.call(
+            *("-c", f"remote.{self.name}.mirror=false"),
             *("push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed"),
             *("--recurse-submodules=no", "--", self.name, f"{commit}:{self.ref}"),
         )
@@ -106,8 +149,10 @@ class Remote:
         verdict = next((line for line in outcome.text.splitlines() if line.startswith("!")), None)
         if verdict is None or "[remote failure]" in verdict:
             return Push("unknown", outcome.stderr)
-        reason = "\n".join([verdict.rpartition("\t")[2], *outcome.stderr.splitlines()])
-        return Push("behind" if _RACES.search(reason) else "refused", reason)
+        said = (line.rstrip() for line in outcome.stderr.splitlines())
+        details = [line for line in said if not line.startswith(("hint:", "error: failed to push"))]
+        reason = "\n".join([verdict.rpartition("\t")[2], *details])
+        return Push("behind" if re.search(_RACES, reason) else "refused", reason)
 
     def mark(self) -> None:
         """Make this the tracker's remote. Both settings follow a `git remote rename`."""
@@ -117,11 +162,63 @@ class Remote:
         run.git(self.location, "config", f"{section}.slop", "true")
 
 
+def _unset(location: Location, key: str, *value: str) -> None:
+    outcome = run.attempt(
+        location, "config", *["--fixed-value"] * len(value), "--unset-all", key, *value
+    )
+    if outcome.code not in (0, 5):  # 5: it is set elsewhere, or no longer.
+        raise run.GitFailed(f"git config failed: {outcome.stderr}")
+
+
 def unmark_all(location: Location) -> None:
     config = location.config
     for name in config.subsections("remote", "slop"):
-        run.attempt(location, "config", "--unset-all", f"remote.{name}.slop")
+        _unset(location, f"remote.{name}.slop")
     for name in config.subsections("remote", "fetch"):
         for refspec in set(config.all(f"remote.{name}.fetch")) & set(_REFSPECS.values()):
-            key = f"remote.{name}.fetch"
-            run.git(location, "config", "--fixed-value", "--unset-all", key, refspec)
+            _unset(location, f"remote.{name}.fetch", refspec)
+
+
+def overwriting(location: Location) -> list[str]:
+    """The remotes whose plain `git fetch` would overwrite REF, as a mirror's does."""
+    found = []
+    for name in location.config.subsections("remote", "fetch"):
+        refspecs = location.config.all(f"remote.{name}.fetch")
+        if _SHIELD not in refspecs and any(fnmatchcase(REF, r.partition(":")[2]) for r in refspecs):
+            found.append(name)
+    return found
+
+
+def shield(location: Location) -> None:
+    """Keep `git fetch` off REF."""
+    for name in overwriting(location):
+        run.git(location, "config", "--add", f"remote.{name}.fetch", _SHIELD)
+
+
+def promisors(location: Location) -> list[str]:
+    """The remotes that owe a partial clone the objects which it left out."""
+    config = location.config
+    marked = [name for name in names(location) if config.flag(f"remote.{name}.promisor")]
+    return marked or config.all("extensions.partialclone")
+
+
+def complete(location: Location, tip: str, known: str | None, *, offline: bool) -> None:
+    """In a partial clone, fetch the objects of `tip`'s history since `known`. libgit2 won't."""
+    owing = promisors(location)
+    asked: list[str] = []
+    while owing:
+        since = [f"^{known}"] if known else []
+        listed = run.git(
+            location, "rev-list", "--objects", "--missing=print", "--quiet", tip, *since
+        )
+        missing = [line[1:] for line in listed.splitlines() if line.startswith("?")]
+        if not missing:
+            return
+        if offline or missing == asked:
+            raise RemoteFailed(
+                "this partial clone lacks some of the tracker's files; run `git slop sync` online"
+            )
+        marked = Remote.configured(location)
+        name = marked.name if marked and marked.name in owing else owing[0]
+        # Trees that arrive may name further objects.
+        Remote(location, name).fetch_objects(asked := missing)

@@ -16,6 +16,10 @@ class GitFailed(SlopError):
     """Git exited with an error that the caller had no use for."""
 
 
+class RefLocked(GitFailed):
+    """Another program was moving the ref. It is worth trying again."""
+
+
 class Outcome(NamedTuple):
     code: int | None  # None when the deadline passed.
     stdout: bytes
@@ -79,7 +83,7 @@ def attempt(
                     os.killpg(process.pid, signal.SIGTERM)
             process.terminate()
             if isinstance(error, subprocess.TimeoutExpired):
-                return Outcome(None, b"", f"no answer within {deadline:g} s")
+                return Outcome(None, b"", f"no answer within {deadline:g} s (slop.timeout)")
             raise
     return Outcome(process.returncode, stdout, stderr.decode(errors="replace").strip())
 

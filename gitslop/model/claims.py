@@ -6,33 +6,50 @@ forks wherever two clones claimed without seeing each other, and one line throug
 
 from collections.abc import Iterable
 from itertools import pairwise
+from typing import NamedTuple
 
 from gitslop.model.events import Event
 from gitslop.model.registers import Write, unreplaced
 
 
+class _Rank(NamedTuple):
+    """Of one side of a fork. The least wins."""
+
+    minus_confirmed: int
+    only_imported: bool
+    at: str
+    id: str
+    session: str
+
+
 def winning_line(claims: Iterable[Event]) -> list[Event]:
     """The claims that held in turn, the present one last.
 
-    At a fork the side with more confirmed claims wins, and then the earlier. A confirmed claim
-    saw all those confirmed before it, so they are always on the line.
+    At a fork the side with more confirmed claims wins, then one that isn't only imported, and then
+    the earlier. A confirmed claim saw all those confirmed before it, so they are all on the line.
     """
     by_session = {claim["session"]: claim for claim in claims}
-    confirmed_from: dict[str, int] = {}
-    best_after: dict[str | None, tuple[int, str, str, str]] = {}
+    ranked: set[str] = set()
+    best_after: dict[str | None, _Rank] = {}
     for session, claim in reversed(by_session.items()):
         later = best_after.get(session)
-        confirmed_from[session] = claim["claim"]["confirmed"] + (-later[0] if later else 0)
-        rank = (-confirmed_from[session], claim["at"], claim["id"], session)
+        rank = _Rank(
+            (later.minus_confirmed if later else 0) - claim["claim"]["confirmed"],
+            "source" in claim and (later is None or later.only_imported),
+            claim["at"],
+            claim["id"],
+            session,
+        )
+        ranked.add(session)
         after = claim["claim"].get("after")
         # A predecessor that is missing, or out of order, makes this claim a root.
-        parent = after if after in by_session and after not in confirmed_from else None
+        parent = after if after in by_session and after not in ranked else None
         best_after[parent] = min(rank, best_after.get(parent, rank))
     line: list[Event] = []
     best = best_after.get(None)
     while best:
-        line.append(by_session[best[-1]])
-        best = best_after.get(best[-1])
+        line.append(by_session[best.session])
+        best = best_after.get(best.session)
     return line
 
 
@@ -52,7 +69,8 @@ def overruled(events: list[Event], line: list[Event], states: list[Write]) -> se
             fresh = set(replaces.get(unvisited.pop(), ())) - seen
             seen |= fresh
             unvisited += fresh
-        void.update(set(changes_of.get(claim["session"], ())) - seen - {claim["id"]})
+        if successor["claim"].get("takeover"):
+            void.update(set(changes_of.get(claim["session"], ())) - seen - {claim["id"]})
     return void
 
 

@@ -89,12 +89,17 @@ def encode_marker() -> bytes:
     return rtoml.dumps({"format": layout.FORMAT}).encode()
 
 
-def check_marker(data: bytes | None) -> None:
+def marked_format(data: bytes) -> int | None:
     try:
-        found = rtoml.loads((data or b"").decode()).get("format")
+        found = rtoml.loads(data.decode()).get("format")
     except ValueError:
-        return
-    if isinstance(found, int) and found > layout.FORMAT:
+        return None
+    return found if isinstance(found, int) else None
+
+
+def check_marker(data: bytes | None) -> None:
+    found = marked_format(data or b"")
+    if found and found > layout.FORMAT:
         raise BadInput(
             f"this tracker has format {found}, and this git slop reads up to {layout.FORMAT}; "
             "upgrade git slop. Nothing was changed"

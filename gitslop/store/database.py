@@ -8,7 +8,11 @@ from typing import Any
 
 _BUSY_SECONDS = 30
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-_TRANSIENT = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_INTERRUPT)
+_SIGNS_OF_DAMAGE = ("no such table", "Could not decode", "unsupported file format")
+_NOT_THE_FILES_FAULT = (
+    *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_INTERRUPT),
+    *(sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR),
+)
 
 
 class Outdated(sqlite3.DatabaseError):
@@ -17,7 +21,8 @@ class Outdated(sqlite3.DatabaseError):
 
 def is_damage(error: sqlite3.Error) -> bool:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return isinstance(error, Outdated) or code in _DAMAGE or "no such table" in str(error)
+    signs = any(sign in str(error) for sign in _SIGNS_OF_DAMAGE)
+    return isinstance(error, Outdated) or code in _DAMAGE or signs
 
 
 def _version(schema: str) -> int:
@@ -57,7 +62,7 @@ def existing_or_new(path: Path, schema: str) -> sqlite3.Connection:
     try:
         return existing(path, schema)
     except sqlite3.Error as error:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _TRANSIENT:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _NOT_THE_FILES_FAULT:
             raise
     discard(path)
     connection = _connect(path.as_uri())
@@ -68,6 +73,12 @@ def existing_or_new(path: Path, schema: str) -> sqlite3.Connection:
 def discard(path: Path) -> None:
     for suffix in ("", "-wal", "-shm"):
         path.with_name(path.name + suffix).unlink(missing_ok=True)
+
+
+def forget_deleted(connection: sqlite3.Connection) -> None:
+    """Deleted rows linger in free pages and in the write-ahead log."""
+    connection.execute("VACUUM")
+    connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def empty(schema: str) -> sqlite3.Connection:

@@ -10,7 +10,12 @@ LOG = "events.toml"
 SUMMARY = "ticket.toml"
 UNREADABLE = "unreadable"
 
-_IN_A_FOLDER = re.compile(rf"(?:tickets/(.)/(.)/(?=t-\1\2)({ids.TICKET_ID})|{ids.PROJECT})/(.+)")
+_KNOWN = (
+    rf"(?:tickets/(.)/(.)/(?=t-\1\2)({ids.TICKET_ID})|{ids.PROJECT})/"
+    rf"({re.escape(LOG)}|{re.escape(SUMMARY)}|{UNREADABLE}/[0-9a-f]{{40}})"
+)
+_KNOWN_FILE = re.compile(_KNOWN)
+_BELOW_A_KNOWN_FILE = re.compile(rf"(?:{_KNOWN}|{re.escape(MARKER)})/")
 
 
 def folder(log_id: str) -> str:
@@ -21,7 +26,17 @@ def log_path(log_id: str) -> str:
     return f"{folder(log_id)}/{LOG}"
 
 
+def aside_path(log_id: str, blob: object) -> str:
+    """Where a damaged log is kept. An empty file there says that it was dismissed."""
+    return f"{folder(log_id)}/{UNREADABLE}/{blob}"
+
+
 def locate(path: str) -> tuple[str, str] | tuple[None, None]:
-    """The ticket or project whose folder holds the path, and the rest of the path."""
-    match = _IN_A_FOLDER.fullmatch(path)
+    """The ticket or project that a file of ours belongs to, and its path within that folder."""
+    match = _KNOWN_FILE.fullmatch(path)
     return (match[3] or ids.PROJECT, match[4]) if match else (None, None)
+
+
+def displaces_a_file(path: str) -> bool:
+    """Whether the path makes a folder of one of our files."""
+    return bool(_BELOW_A_KNOWN_FILE.match(path))

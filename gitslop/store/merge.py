@@ -6,6 +6,7 @@ from typing import Any
 import rtoml
 from pygit2.enums import FileMode
 
+from gitslop.model.events import Event
 from gitslop.model.ticket import Ticket
 from gitslop.store import codec, layout
 from gitslop.store.repository import Content, Entry, Repository
@@ -20,6 +21,7 @@ class Merge:
     takes: bool = False  # Theirs holds something that ours lacks.
     gives: bool = False  # Ours holds something that theirs lacks.
     events_given: int = 0
+    stubs: dict[str, list[Event]] = field(default_factory=dict)  # Theirs, of text that ours holds.
 
 
 def merge(ours: Snapshot, theirs: Snapshot) -> Merge:
@@ -31,11 +33,13 @@ def merge(ours: Snapshot, theirs: Snapshot) -> Merge:
             if other and not mine:
                 result.changes.setdefault(path, other)
         elif log_id and name == layout.LOG and mine:
-            _merge_log(result, log_id, mine, other, theirs)
+            _merge_log(result, log_id, mine, other, ours, theirs)
+        elif layout.displaces_a_file(path):
+            continue
         elif other is None:
-            result.gives |= not _is_folder(theirs, path)
-        elif _is_folder(ours, path) or (
-            mine and _rank(repository, mine) < _rank(repository, other)
+            result.gives |= not _yields_to_folder(theirs, path)
+        elif _yields_to_folder(ours, path) or (
+            mine and _rank(repository, path, mine) < _rank(repository, path, other)
         ):
             result.gives = True
         else:
@@ -44,14 +48,19 @@ def merge(ours: Snapshot, theirs: Snapshot) -> Merge:
     return result
 
 
-def _is_folder(snapshot: Snapshot, path: str) -> bool:
-    """Where one side has a file and the other a folder, the folder stays: it may hold tickets."""
+def _yields_to_folder(snapshot: Snapshot, path: str) -> bool:
+    """An unknown file gives way to a folder of its name, which may hold tickets."""
+    if layout.displaces_a_file(f"{path}/"):
+        return False
     entry = snapshot.repository.entry(snapshot.tree, path)
     return entry is not None and entry.mode == FileMode.TREE
 
 
-def _rank(repository: Repository, entry: Entry) -> tuple[bytes, int]:
-    return entry.id.raw if entry.mode == FileMode.COMMIT else repository.read(entry), entry.mode
+def _rank(repository: Repository, path: str, entry: Entry) -> tuple[bool, bytes, int, bytes]:
+    """Of two contents for one path the smaller stays, unless it is a damaged marker."""
+    data = repository.read(entry)
+    damaged = path == layout.MARKER and codec.marked_format(data) != layout.FORMAT
+    return damaged, data, entry.mode, entry.id.raw
 
 
 def _readable(repository: Repository, entry: Entry | None) -> Log | None:
@@ -62,7 +71,7 @@ def _readable(repository: Repository, entry: Entry | None) -> Log | None:
 
 
 def _merge_log(
-    result: Merge, log_id: str, mine: Entry, other: Entry | None, theirs: Snapshot
+    result: Merge, log_id: str, mine: Entry, other: Entry | None, ours: Snapshot, theirs: Snapshot
 ) -> None:
     repository = theirs.repository
     folder = layout.folder(log_id)
@@ -80,6 +89,9 @@ def _merge_log(
         result.takes |= takes
         result.gives |= gives
         result.events_given += len(events) - len(their_log[0])
+        readable = {event["id"] for event in my_log[0] if not event.get("redacted")}
+        if stubs := [e for e in their_log[0] if e.get("redacted") and e["id"] in readable]:
+            result.stubs[log_id] = stubs
         if takes and gives:
             result.changes.update(log_files(Ticket(log_id, events), union[1]))
         elif takes:
@@ -92,9 +104,12 @@ def _merge_log(
         # A readable log keeps its place, and a damaged one is kept aside.
         theirs_stays = their_log or (not my_log and other.id < mine.id)
         aside = mine if theirs_stays else other
-        result.changes[f"{folder}/{layout.UNREADABLE}/{aside.id}"] = aside
-        result.takes = True
+        path = layout.aside_path(log_id, aside.id)
+        if not (ours.content(path) or theirs.content(path)):
+            result.changes[path] = aside
+            result.takes = True
         if theirs_stays:
+            result.takes = True
             take_their_folder()
 
 

@@ -1,23 +1,24 @@
 """Reading and writing the tracker: the ref, the lock and the index, kept in step."""
 
-import errno
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any, TypeVar
 
-import pygit2
-from pygit2 import Oid
+from pygit2 import Oid, Signature
 
-from gitslop.errors import NeedsOwnProcess, NotFound, Unwritable
-from gitslop.git import packing
+from gitslop.errors import BadInput, NeedsOwnProcess, NotFound, RemoteFailed, Unwritable
+from gitslop.git import packing, remote
 from gitslop.git.location import Location
 from gitslop.git.remote import FETCHED_REF, REF
+from gitslop.git.run import GitFailed
 from gitslop.model import times
-from gitslop.store import codec, database, layout, lock
+from gitslop.store import codec, database, layout, lock, rewriting
+from gitslop.store.failures import explaining_write_failures as explaining_write_failures
 from gitslop.store.index import Index, schema
-from gitslop.store.merge import merge
-from gitslop.store.repository import Author, Content, RefMoved, Repository
+from gitslop.store.merge import Merge, merge
+from gitslop.store.refs import LOCK_WAIT, RefMoved
+from gitslop.store.repository import Author, Content, Repository
 from gitslop.store.snapshot import Snapshot
 from gitslop.store.view import Draft, View
 
@@ -27,7 +28,7 @@ T = TypeVar("T")
 Progress = Callable[[Iterable[Any], str, Callable[[], int]], Iterable[Any]]
 
 _WRITER_WAIT = 600.0
-_REF_LOCK_WAIT = 5.0
+_RETRIES = 5
 _WRITES_BETWEEN_MAINTENANCE = 300
 
 
@@ -35,30 +36,14 @@ def no_progress(items: Iterable[T], _what: str, _total: Callable[[], int]) -> It
     return items
 
 
-@contextmanager
-def explaining_write_failures() -> Iterator[None]:
-    try:
-        yield
-    except (OSError, pygit2.GitError, sqlite3.OperationalError) as error:
-        text = str(error).lower()
-        code = getattr(error, "errno", None)
-        if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or any(
-            sign in text for sign in ("no space", "is full", "be full", "quota", "too large")
-        ):
-            raise Unwritable(f"the disk is full ({error}); free some space and try again") from None
-        if code in (errno.EACCES, errno.EPERM, errno.EROFS) or any(
-            sign in text for sign in ("permission", "not permitted", "read-only", "readonly")
-        ):
-            raise Unwritable(
-                f"the repository can't be written ({error}). That is a matter of permissions or a "
-                "sandbox; grant write access to .git, or write through `git slop mcp`"
-            ) from None
-        raise
-
-
 class Store:
     def __init__(
-        self, location: Location, merger: Author, progress: Progress = no_progress
+        self,
+        location: Location,
+        merger: Author,
+        progress: Progress = no_progress,
+        *,
+        offline: bool = False,
     ) -> None:
         """`merger` signs the commits that merge what was fetched."""
         self.location = location
@@ -66,6 +51,7 @@ class Store:
         self.index_path = location.state_dir / "index.sqlite"
         self.progress = progress
         self._merger = merger
+        self._offline = offline
 
     def tips(self) -> tuple[Oid | None, Oid | None]:
         """The tracker's commit, and that which the last fetch saw."""
@@ -79,7 +65,7 @@ class Store:
             if not self.exists():
                 marker = {layout.MARKER: codec.encode_marker()}
                 commit = self.repository.commit([], marker, author, "tracker.created\n")
-                self.repository.move_ref(REF, None, commit, "init", _REF_LOCK_WAIT)
+                self._move(None, commit, "init")
 
     @contextmanager
     def locked(self, wait: float = _WRITER_WAIT) -> Iterator[None]:
@@ -134,20 +120,57 @@ class Store:
         """Run `body` and commit what it adds."""
         return self._drafting(body, author, keep=True)[0]
 
+    def write_derived(self, body: Callable[[Draft], T], *, wait: bool) -> T:
+        """A write that needs no git identity. Unless `wait`, any lock makes it `Unwritable`."""
+        return self._drafting(body, self._merger, keep=True, wait=wait)[0]
+
     def propose(self, body: Callable[[Draft], T], author: Author) -> tuple[T, Oid | None]:
         """Run `body` and build its commit off the ref. `adopt` makes it part of the tracker."""
         return self._drafting(body, author, keep=False)
 
     def catch_up(self) -> None:
         """Merge what was fetched, waiting for other writers if need be."""
-        self.write(lambda draft: None, self._merger)
+        if view := self._shared_view():
+            view.index.db.close()
+        else:
+            self.write_derived(lambda draft: None, wait=True)
 
     def adopt(self, commit: Oid) -> None:
         with self.locked():
             ours = self.repository.ref(REF)
+            self._move(ours, self._merged(ours, commit, durably=True)[0].commit, "adopt")
+
+    def scrub(self, stubs: rewriting.Stubs) -> None:
+        """Take the text that the stubs replace out of unpublished commits and the caches."""
+        with self.locked():
+            ours, theirs = self.tips()
             assert ours
-            merged, _ = self._merged(ours, commit, durably=True)
-            self._move(ours, merged.commit, "adopt", _REF_LOCK_WAIT)
+            self._move(ours, rewriting.without_text(self.repository, ours, theirs, stubs), "redact")
+            with closing(database.existing_or_new(self.index_path, schema())) as db:
+                self._catch_up(Index(db), durably=True, wait=LOCK_WAIT)
+                self._purge_caches(db)
+
+    def flatten(self) -> None:
+        """Swap what is unpublished for one commit, which needs none of a shallow history."""
+        self.catch_up()
+        with self.locked():
+            ours, theirs = self.tips()
+            assert ours
+            tree, by = self.repository.tree_of(ours), Signature(*self._merger)
+            parents = [theirs] if theirs and self.repository.contains(ours, theirs) else []
+            flat = self.repository.git.create_commit(
+                None, by, by, "tracker.restored\n", tree, parents
+            )
+            self._move(ours, flat, "flatten")
+
+    def discard_caches(self, *, index: bool = True) -> None:
+        for path in self.location.state_dir.glob("*.sqlite"):
+            if index or path != self.index_path:
+                database.discard(path)
+
+    def _purge_caches(self, index: sqlite3.Connection) -> None:
+        self.discard_caches(index=False)
+        database.forget_deleted(index)
 
     def required_tips(self) -> tuple[Oid | None, Oid | None]:
         tips = self.tips()
@@ -155,45 +178,65 @@ class Store:
             raise NotFound("there is no tracker in this repository; run `git slop init`")
         return tips
 
-    def _move(self, old: Oid | None, new: Oid, reason: str, wait: float) -> None:
+    def _move(self, old: Oid | None, new: Oid, reason: str, wait: float = LOCK_WAIT) -> None:
         if old != new:
-            self.repository.move_ref(REF, old, new, reason, wait)
+            self.repository.refs.move(REF, old, new, reason, wait)
 
     def _merged(
         self, ours: Oid | None, theirs: Oid | None, *, durably: bool
-    ) -> tuple[Snapshot, int]:
-        """The union of two commits, and how many of its events `theirs` lacks."""
+    ) -> tuple[Snapshot, Merge]:
+        """The union of two commits, and how they differed."""
         snapshots = [Snapshot(self.repository, tip) for tip in dict.fromkeys((ours, theirs)) if tip]
         for snapshot in snapshots:
             snapshot.check_format()
         if len(snapshots) == 1:
-            return snapshots[0], 0
+            return snapshots[0], Merge()
         mine, other = snapshots
         found = merge(mine, other)
         if not found.gives:
-            return other, 0
+            return other, found
         if not found.takes and self.repository.contains(mine.commit, other.commit):
-            return mine, found.events_given
+            return mine, found
         if not durably:
-            return Snapshot(self.repository, mine.commit, found.changes), found.events_given
+            return Snapshot(self.repository, mine.commit, found.changes), found
         parents = [mine.commit, other.commit]
+        if found.stubs:
+            parents[0] = rewriting.without_text(
+                self.repository, mine.commit, other.commit, found.stubs
+            )
         commit = self.repository.commit(parents, found.changes, self._merger, "tracker.merged\n")
-        return Snapshot(self.repository, commit), found.events_given
+        return Snapshot(self.repository, commit), found
+
+    def _whole_tips(self, marks: dict[str, Any]) -> tuple[Oid | None, Oid | None]:
+        """The tips, less a fetch whose files a partial clone can't get just now."""
+        ours, theirs = self.required_tips()
+        if ours and str(ours) != marks.get("commit"):
+            remote.complete(self.location, str(ours), marks.get("commit"), offline=self._offline)
+        if theirs and theirs != ours and str(theirs) != marks.get("fetched"):
+            try:
+                known = str(ours) if ours else None
+                remote.complete(self.location, str(theirs), known, offline=self._offline)
+            except (RemoteFailed, GitFailed):
+                if ours is None:
+                    raise
+                earlier = marks.get("fetched", "None")
+                theirs = None if earlier == "None" else Oid(hex=earlier)
+        return ours, theirs
 
     def _catch_up(self, index: Index, *, durably: bool, wait: float = 0) -> View:
         """Merge what was fetched and update the index. Unless `durably`, in memory alone."""
-        ours, theirs = self.required_tips()
         marks = index.marks()
-        if ours and _reflects(marks, ours, theirs):
-            return View(Snapshot(self.repository, ours), index)
-        snapshot, unpublished = self._merged(ours, theirs, durably=durably)
-        if durably:
-            self._move(ours, snapshot.commit, "merge", wait)
         since = Oid(hex=marks["commit"]) if "commit" in marks else None
         if since and since not in self.repository.git:
             raise database.Outdated
+        ours, theirs = self._whole_tips(marks)
+        if ours and _reflects(marks, ours, theirs):
+            return View(Snapshot(self.repository, ours), index)
         if since is None and self.location.confined:
             raise NeedsOwnProcess
+        snapshot, found = self._merged(ours, theirs, durably=durably)
+        if durably:
+            self._move(ours, snapshot.commit, "merge", wait)
         files: Iterable[tuple[str, Content | None]] = snapshot.changed_since(since)
         if since is None:
             files = self.progress(files, "Reading the tracker", snapshot.estimated_files)
@@ -203,56 +246,66 @@ class Store:
         index.mark(
             commit=str(snapshot.commit),
             fetched=str(theirs),
-            published=index.event_count() - unpublished if theirs else 0,
+            published=index.event_count() - found.events_given if theirs else 0,
+            writes=marks.get("writes", 0) + 1,
         )
         index.db.execute("COMMIT")
+        if durably and found.stubs:
+            self._purge_caches(index.db)
         return View(snapshot, index)
 
     def _drafting(
-        self, body: Callable[[Draft], T], author: Author, *, keep: bool
+        self, body: Callable[[Draft], T], author: Author, *, keep: bool, wait: bool = True
     ) -> tuple[T, Oid | None]:
         self.required_tips()
-        with self.locked():
-            try:
-                return self._draft(body, author, keep)
-            except sqlite3.Error as error:
-                if not database.is_damage(error):
-                    raise
-            database.discard(self.index_path)
-            return self._draft(body, author, keep)
+        ref_wait = LOCK_WAIT * wait
+        with self.locked(_WRITER_WAIT * wait):
+            for _ in range(_RETRIES):
+                try:
+                    return self._draft(body, author, keep, ref_wait)
+                except RefMoved:
+                    continue
+                except sqlite3.Error as error:
+                    if not database.is_damage(error):
+                        raise
+                    database.discard(self.index_path)
+            return self._draft(body, author, keep, ref_wait)
 
     def _draft(
-        self, body: Callable[[Draft], T], author: Author, keep: bool
+        self, body: Callable[[Draft], T], author: Author, keep: bool, wait: float
     ) -> tuple[T, Oid | None]:
         with closing(database.existing_or_new(self.index_path, schema())) as db:
-            view = self._catch_up(Index(db), durably=True, wait=_REF_LOCK_WAIT)
+            view = self._catch_up(Index(db), durably=True, wait=wait)
             index, base = view.index, view.snapshot.commit
             marks = index.marks()
+            writes = marks.get("writes", 0)
+            if writes >= _WRITES_BETWEEN_MAINTENANCE:
+                packing.start_maintenance(self.location)
+                index.mark(writes=(writes := 0))
             all_published = index.event_count() <= marks["published"]
             db.execute("BEGIN")
             draft = Draft(view.snapshot, index)
             result = body(draft)
             if not draft.snapshot.changes:
                 return result, None
+            if mirrors := remote.overwriting(self.location):
+                raise BadInput(
+                    f"`git fetch {mirrors[0]}` would overwrite {REF} and lose this write; "
+                    "run `git slop init`, which prevents that"
+                )
             index.settle()
-            writes = marks.get("writes", 0) + 1
-            maintain = writes % _WRITES_BETWEEN_MAINTENANCE == 0
-            if maintain and self.location.confined:
-                raise NeedsOwnProcess
             message = draft.message()
             commit = self.repository.commit([base], draft.snapshot.changes, author, message)
             if not keep:
                 return result, commit
-            index.mark(commit=str(commit), writes=writes)
+            index.mark(commit=str(commit), writes=writes + 1)
             if all_published:
                 index.mark(waiting_since=times.now())
-            self.repository.move_ref(REF, base, commit, message.strip(), _REF_LOCK_WAIT)
+            # The verb alone, since `redact` can't take a slug back out of the reflog.
+            self._move(base, commit, message.split()[0], wait)
             # The write has happened. An index that lags catches up with the next command.
             with suppress(sqlite3.Error):
                 db.execute("COMMIT")
-        if maintain:
-            with suppress(OSError):
-                packing.start_maintenance(self.location)
         return result, commit
 
 

@@ -8,7 +8,7 @@ from gitslop.model.base import Actor, Model, split_actor
 from gitslop.model.events import Change, Claim
 from gitslop.model.ticket import Ticket
 from gitslop.store import lock
-from gitslop.store.store import explaining_write_failures
+from gitslop.store.failures import explaining_write_failures
 from gitslop.tracker import follow, publishing, readiness, transactions
 from gitslop.tracker.reader import Reader
 from gitslop.tracker.readiness import BY_URGENCY, Selection
@@ -54,6 +54,8 @@ def _holder(ticket: Ticket) -> str | None:
 
 def _check_free(writer: Writer, ticket: Ticket, takeover: bool, seen: str | None) -> None:
     handle, claim = writer.handle(ticket.id), ticket.active_claim
+    if seen and claim is None:
+        raise Refused(f"the session on {handle} has just ended; look again before starting it")
     if ticket.state != "in_progress":
         lifecycle.target_of("start", ticket.state, handle)
         return

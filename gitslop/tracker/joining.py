@@ -8,6 +8,7 @@ from gitslop.git import remote as git_remote
 from gitslop.git.remote import BRANCH, REF, Remote
 from gitslop.model import ids
 from gitslop.model.base import Model
+from gitslop.store.failures import explaining_write_failures
 from gitslop.tracker import fields, publishing, settings, transactions
 from gitslop.tracker.workspace import Workspace
 from gitslop.tracker.writer import Writer
@@ -44,22 +45,31 @@ def _choose_remote(
         raise BadInput(f"there is no remote {name!r}; add it with `git remote add {name} URL`")
     if marked and not branch and workspace.store.exists():
         return marked
+    ours, fetched = workspace.store.tips()
     candidate = name or (marked.name if marked else _likely_remote(workspace))
+    if branch and not candidate:
+        raise BadInput("--branch needs a remote; name one with --remote NAME")
+    chosen = name or marked or (yes and candidate == "origin")
+    # Tickets that were kept local are never published without a yes.
+    kept_local = ours and not chosen and not (confirm and candidate)
+    if kept_local and not branch and (workspace.offline or not fetched):
+        return None
     if candidate and workspace.offline:
         raise RemoteFailed("init must ask the remote for its tracker; go online, or use --local")
     there = Remote(location, candidate).refs(REF, BRANCH) if candidate else {}
     on_branch = branch or BRANCH in there
     remote = Remote(location, candidate, BRANCH if on_branch else REF) if candidate else None
-    if name or marked or (yes and candidate == "origin"):
+    if chosen or (there and not ours):
         return remote
-    # Tickets that were kept local are never published without a yes.
-    if workspace.store.tips()[0] and not (confirm and remote):
+    if not branch and (kept_local or yes):
+        if there:
+            workspace.warn(
+                f"{candidate} has a tracker; `git slop init --remote {candidate}` joins it"
+            )
         return None
-    if there and not workspace.store.tips()[0]:
-        return remote
-    if yes:
-        return None
-    visible = f"to everyone who can read {remote.name} ({remote.url})" if remote else "only here"
+    visible = "only here"
+    if remote:
+        visible = f"to everyone who can read {remote.name} ({_destination(remote)})"
     if confirm is None:
         raise BadInput(
             f"tickets would be visible {visible}; choose with --remote NAME, --local or --yes"
@@ -67,6 +77,10 @@ def _choose_remote(
     if confirm(f"Tickets will be visible {visible}. Go on?"):
         return remote
     raise BadInput("nothing was changed; use --local or --remote NAME to choose another place")
+
+
+def _destination(remote: Remote) -> str:
+    return git_remote.without_credentials(" and ".join(remote.push_urls()))
 
 
 def init(
@@ -90,19 +104,21 @@ def init(
     chosen = None if local else _choose_remote(workspace, remote, yes, branch, confirm)
 
     online = chosen is not None and not workspace.offline
-    if chosen and online:
-        if chosen.ref == BRANCH and workspace.remote is None:
-            # Tickets published before the move to a branch come along.
-            publishing.fetch(workspace, Remote(workspace.location, chosen.name))
-        publishing.fetch(workspace, chosen)
-    created = not workspace.store.exists()
-    workspace.store.create(author)
-    if chosen is None:
-        git_remote.unmark_all(workspace.location)
-    elif workspace.location.config.subsections("remote", "slop") != [chosen.name] or (
-        chosen != workspace.remote
-    ):
-        chosen.mark()
+    with explaining_write_failures():
+        git_remote.shield(workspace.location)
+        if chosen and online:
+            if chosen.ref == BRANCH and chosen != workspace.remote:
+                # Tickets published before the move to a branch come along.
+                publishing.fetch(workspace, Remote(workspace.location, chosen.name))
+            publishing.fetch(workspace, chosen)
+        created = not workspace.store.exists()
+        workspace.store.create(author)
+        # A tracker that we can't read is refused before the configuration changes.
+        workspace.store.catch_up()
+        if chosen is None:
+            git_remote.unmark_all(workspace.location)
+        elif not chosen.is_marked():
+            chosen.mark()
     workspace.reload()
 
     def configure(writer: Writer) -> int:
@@ -117,7 +133,7 @@ def init(
     return Initialized(
         created=created,
         remote=chosen.name if chosen else None,
-        url=chosen.url if chosen else None,
+        url=_destination(chosen) if chosen else None,
         ref=chosen.ref if chosen else REF,
         tickets=tickets,
         hooks=installed,
@@ -127,9 +143,8 @@ def init(
 def deinit(workspace: Workspace) -> Deinitialized:
     """Undo `init`'s hooks and configuration. The tickets stay."""
     remote = next(iter(workspace.location.config.subsections("remote", "slop")), None)
-    if workspace.store.exists():
-        workspace.store.catch_up()
-    git_remote.unmark_all(workspace.location)
-    removed = hooks.uninstall(workspace.location)
+    with explaining_write_failures():
+        git_remote.unmark_all(workspace.location)
+        removed = hooks.uninstall(workspace.location)
     workspace.reload()
     return Deinitialized(remote=remote, hooks=removed)

@@ -61,7 +61,8 @@ def _render_deinit(page: Page, done: Deinitialized) -> None:
         page.line(f"Removed the hooks {', '.join(done.hooks)}.")
     if done.remote:
         page.line(f"Tickets no longer travel to or from {done.remote}.")
-    page.line("The tickets stay in refs/slop/main; `git slop init` takes them up again.")
+    again = f"git slop init --remote {done.remote}" if done.remote else "git slop init"
+    page.line(f"The tickets stay in refs/slop/main; `{again}` takes them up again.")
 
 
 def deinit(call: Call) -> Deinitialized:

@@ -1,0 +1,101 @@
+"""The stub that takes a redacted event's place: what it did to the ticket, without its text."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, cast
+
+from gitslop.model import ids, slugs
+from gitslop.model.events import EDGE_FIELDS, ENVELOPE, Event, Values, member_key, writes
+
+PLACEHOLDER = "[redacted]"
+
+# Texts that we choose or check, and that the fold needs.
+_KEPT_FIELDS = (*ENVELOPE, "ends", "rests_on", "source", "as_of", "redacts")
+_KEPT_VALUES = ("state", "stage", "defer_until", "head", "reverted", "landing")
+_KEPT_MEMBERS = (*EDGE_FIELDS, "aliases")
+_KEPT_PARTS = ("after", "commit", "head")
+_BLANKED_FIELDS = ("note", "failure", "question", "check", "claim", "usage")
+# A placeholder here would pass for a real slug, branch, address or person.
+_CLEARED = ("slug", "owner", "parent", "branch", "mr", "harness", "harness_session")
+_TABLES_KEYED_BY_ID = ("commit", "answer", "tick")
+
+
+def _blanked(value: Any) -> Any:
+    if isinstance(value, dict):
+        parts = ((key, part) for key, part in value.items() if key not in _CLEARED)
+        return {key: part if key in _KEPT_PARTS else _blanked(part) for key, part in parts}
+    if isinstance(value, list):
+        return [_blanked(item) for item in value]
+    return PLACEHOLDER if isinstance(value, str) else value
+
+
+def _is_ours(key: str) -> bool:
+    """Whether the key itself holds none of a user's words."""
+    return key in Values.__annotations__ or key.partition(".")[0] in _TABLES_KEYED_BY_ID
+
+
+def stub(event: Event, log: list[Event]) -> Event:
+    """It writes the keys that the event wrote, so that older values stay replaced.
+
+    A key in a user's words, such as a label, stays only if another event shows it anyway.
+    """
+    if event.get("redacted"):
+        return event
+    shown = {
+        key for other in log if other is not event for key, new in writes(other) if new is not None
+    }
+    imported = "source" in event  # The next import must see which keys to leave alone.
+    found = {key: value for key, value in event.items() if key in _KEPT_FIELDS}
+    found |= {key: _blanked(value) for key, value in event.items() if key in _BLANKED_FIELDS}
+    values, cleared = {}, list(event.get("unset", ()))
+    for key, value in event.get("set", {}).items():
+        if key in _KEPT_VALUES or (key == "parent" and re.fullmatch(ids.TICKET_ID, value)):
+            values[key] = value
+        elif _is_ours(key) and key not in _CLEARED:
+            values[key] = _blanked(value)
+        else:
+            cleared.append(key)
+
+    def members(given: dict[str, list[str]]) -> dict[str, list[str]]:
+        kept = {
+            field: [m for m in names if field in _KEPT_MEMBERS or member_key(field, m) in shown]
+            for field, names in given.items()
+            if field in (*_KEPT_MEMBERS, "labels")
+        }
+        return {field: names for field, names in kept.items() if names}
+
+    effects = {
+        "set": values,
+        "unset": sorted(key for key in cleared if _is_ours(key) or key in shown or imported),
+        "add": members(event.get("add", {})),
+        "remove": members(event.get("remove", {})),
+    }
+    found |= {key: effect for key, effect in effects.items() if effect}
+    return cast(Event, {**found, "redacted": True})
+
+
+def texts(value: Any) -> Iterator[str]:
+    """Every text in the value, keys included."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from texts(part)
+
+
+def copies(event: Event, log: list[Event]) -> list[Event]:
+    """Other events into which we, not their author, copied the event's text.
+
+    Appending repeats the scratchpad, and a slug that had to be renamed repeats the name.
+    """
+    values = event.get("set", {})
+    stems = {values.get("slug"), "name" in values and slugs.from_name(values["name"])}
+
+    def repeats(other: Event) -> bool:
+        theirs = other.get("set", {})
+        if theirs.keys() == {"slug"}:
+            return not stems.isdisjoint((theirs["slug"], re.sub(r"-\d+$", "", theirs["slug"])))
+        pad = values.get("scratch")
+        return bool(pad) and theirs.keys() == {"scratch"} and theirs["scratch"].startswith(pad)
+
+    return [o for o in log if o["clock"] > event["clock"] and not o.get("redacted") and repeats(o)]
