@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import statistics
 import subprocess
 import sys
@@ -12,6 +13,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import trackers
+
+from gitslop.warm import wire
 
 
 def timed(function):
@@ -31,6 +34,10 @@ def command(cwd, *arguments, env=None, input=b""):
     if done.returncode:
         raise SystemExit(f"{arguments} exited {done.returncode}: {done.stderr.decode()}")
     return done.stdout.decode()
+
+
+def git_slop(cwd, *arguments, **options):
+    return command(cwd, "git", "slop", *arguments, **options)
 
 
 def peak_megabytes(cwd, *arguments, env=None):
@@ -56,12 +63,25 @@ class Bench:
     def folder(self):
         return Path(tempfile.mkdtemp(dir=self.root))
 
-    def tracker(self, size, shape="mostly-closed"):
+    def tracker(self, size, shape="mostly-closed", helper=True):
         """A repository of its own, with a local tracker and a current index."""
         path = self.folder() / "repo"
         shutil.copytree(trackers.built(size, shape), path)
         command(path, "git", "slop", "status", env={"SLOP_WARM": "0"})
+        if helper:
+            self.warm(path)
         return path
+
+    def warm(self, repository):
+        """Start the repository's helper, wait until it listens, and return its process id."""
+        git_slop(repository, "status")
+        address = wire.address(str((repository / ".git").resolve()))
+        for _ in range(600):
+            with socket.socket(socket.AF_UNIX) as connection:
+                if connection.connect_ex(address) == 0:
+                    return int(Path(f"{address}.lock").read_text())
+            time.sleep(0.05)
+        raise SystemExit("the helper didn't start")
 
     def report(self, label, value, unit, target=None, extra=""):
         missed = target is not None and value > target
@@ -71,15 +91,15 @@ class Bench:
             self.missed.append(f"{label}: {value:.2f} {unit}, target {target:g}")
         return value
 
-    def call(self, label, function, target=None, *, runs=None, warm_up=1, before=None):
-        """The median of `function(run)`, in F. `before(run)` is not timed."""
+    def call(self, label, function, target=None, *, runs=None, warm_up=1, before=None, less=float):
+        """The median of `function(run)`, in F. `before(run)` and `less()` seconds don't count."""
         runs = runs or self.runs
         times, floors = [], []
         for run in range(warm_up + runs):
             if before:
                 before(run)
             floors += [floor() for _ in range(1 if runs > 4 else 5)]
-            times.append(timed(lambda run=run: function(run)))
+            times.append(timed(lambda run=run: function(run)) - less())
         taken, unit = statistics.median(times[warm_up:]), statistics.median(floors)
         return self.report(
             label, taken / unit, "F", target, f"{taken * 1e3:.1f} ms, F {unit * 1e3:.1f}"
