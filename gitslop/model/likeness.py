@@ -5,7 +5,7 @@ forward or the backward key, so a few look-ups in a sorted index find them at an
 """
 
 import re
-from collections.abc import Set
+from collections.abc import Iterable, Set
 
 from gitslop.model import slugs
 
@@ -39,10 +39,17 @@ def probes(name: str) -> list[str]:
     return [key for each in (words, *fewer) for key in _keys(each)]
 
 
-def score(name: str, key: str) -> float:
-    """From 0, unless they are alike, to 1. `Step 1` and `Step 2` differ on purpose."""
-    ours, theirs = _words(name), set(key.split())
-    if all(any(map(str.isdigit, only)) for only in (ours - theirs, theirs - ours)):
-        return 0
-    shared = len(ours & theirs) / len(ours | theirs)
-    return shared if shared >= _ALIKE_FROM else 0
+def scores(name: str, filed: Iterable[tuple[str, str]]) -> dict[str, float]:
+    """Of pairs of an id and its key, the ids that are like the name, and how much, up to 1."""
+    ours, found = _words(name), {}
+    for id, key in filed:
+        theirs = set(key.split())
+        shared = len(ours & theirs) / len(ours | theirs)
+        if shared >= _ALIKE_FROM and not (_numbered(ours - theirs) and _numbered(theirs - ours)):
+            found[id] = shared
+    return found
+
+
+def _numbered(words: Set[str]) -> bool:
+    """`Step 1` and `Step 2` differ on purpose."""
+    return any(map(str.isdigit, "".join(words)))

@@ -1,25 +1,108 @@
-"""The context pack: what a reader with no memory needs in order to carry on."""
+"""The context pack: what a reader with no memory needs in order to carry on.
+
+The pack is cut by characters. Each entry asks for its start, and for the rest of itself, with a
+rank, and the requests are granted in order of rank until the room is used up.
+"""
+
+from collections import Counter
+from typing import Self
+
+from pydantic import Field, PrivateAttr
 
 from gitslop.errors import NotFound
-from gitslop.model.base import Model
+from gitslop.model.ticket import Ticket
+from gitslop.tracker import briefing, paging
+from gitslop.tracker.briefing import ESSENTIAL, Entry
 from gitslop.tracker.operation import reads
 from gitslop.tracker.reader import Reader
-from gitslop.tracker.rows import Plan, Row
+from gitslop.tracker.rows import Row
+
+# Without a budget the essentials are given in full, within reason, and history gets a share.
+_ESSENTIAL_ROOM = 24_000
+_HISTORY_ROOM = 3_500
+_SHORTEST_USEFUL = 40
+_SECTIONS_NAMED = 2
 
 
-class Pack(Model):
+class Pack(paging.Listing):
     ticket: Row
-    text: str
+    text: str = Field(description="Markdown. Its last line repeats `elided`, if anything was cut")
+
+    _entries: list[Entry] = PrivateAttr(default_factory=list)
+    _room: int = PrivateAttr(default=0)
+
+    def entry_count(self) -> int:
+        """A pack is counted, and cut, in characters."""
+        return self._room
+
+    def cut(self, keep: int) -> Self:
+        text, elided = _written(self._entries, _granted(self._entries, keep))
+        shorter = self.model_copy(update={"text": text, "elided": elided})
+        shorter._room = keep
+        return shorter
+
+
+def _granted(entries: list[Entry], room: int) -> list[int]:
+    """How many characters of each entry fit."""
+    lengths = [0] * len(entries)
+    requests = [
+        (rank, number, end)
+        for number, entry in enumerate(entries)
+        for rank, end in ((entry.rank, entry.start), (entry.rest_rank, len(entry.text)))
+    ]
+    for _, number, end in sorted(requests):
+        wanted = end - lengths[number]
+        if wanted > room:
+            lengths[number] += room if room >= _SHORTEST_USEFUL else 0
+            break
+        lengths[number], room = end, room - wanted
+    return lengths
+
+
+def _written(entries: list[Entry], lengths: list[int]) -> tuple[str, list[str]]:
+    lines: list[str] = []
+    section, losses = "", Counter[str]()
+    for entry, length in zip(entries, lengths, strict=True):
+        if length < len(entry.text):
+            losses[entry.section.lower() or "heading"] += 1
+        if length:
+            if entry.section != section:
+                lines += ["", f"## {entry.section}"]
+                section = entry.section
+            lines.append(entry.text[:length] + " […]" * (length < len(entry.text)))
+    named = [f"{count} of {name}" for name, count in losses.most_common(_SECTIONS_NAMED)]
+    more = ", and more" * (len(losses) > _SECTIONS_NAMED)
+    elided = [f"cut to fit --budget: {', '.join(named)}{more}"] if losses else []
+    return "\n".join([*lines, *(f"({note})" for note in elided)]), elided
+
+
+def pack(reader: Reader, ticket: Ticket, budget: int | None = None) -> Pack:
+    entries = briefing.entries(reader, ticket)
+    whole = Pack(ticket=reader.row(ticket.id), text="")
+    whole._entries = entries
+    room = sum(len(entry.text) for entry in entries)
+    if budget is None:
+        essential = sum(len(entry.text) for entry in entries if entry.rest_rank <= ESSENTIAL)
+        return whole.cut(min(room, min(essential, _ESSENTIAL_ROOM) + _HISTORY_ROOM))
+    return paging.within(whole.cut(min(room, max(budget, 0))), budget, lambda cut: len(cut.text))
 
 
 @reads
 def context(reader: Reader, ref: str | None = None, *, budget: int | None = None) -> Pack:
-    """The context pack of a ticket; without one, of this worktree's."""
-    held = [reader.find(ref)] if ref else reader.held_tickets()
+    """All that is needed to carry on with a ticket; without one, with this worktree's.
+
+    `budget` is the most characters that `text` may have.
+    """
+    held = [reader.find(ref)] if ref is not None else reader.held_tickets()
     if not held:
         raise NotFound("no ticket is being worked on here; name one, or `git slop start --next`")
-    ticket, plan = held[-1], Plan.current(held[-1])
-    lines = [f"# {ticket.name}", ticket.get("details_md", "")]
-    lines += [f"- [{' x'[step.checked]}] {step.text}" for step in (plan.steps if plan else ())]
-    lines += [event["note"] for event in ticket.notes()]
-    return Pack(ticket=reader.row(ticket.id), text="\n".join(lines)[:budget])
+    *others, ticket = sorted(held, key=_recency)
+    if others:
+        named = ", ".join(reader.handle(other.id) for other in others)
+        reader.warn(f"this worktree also holds {named}; name one for its context")
+    return pack(reader, ticket, budget)
+
+
+def _recency(ticket: Ticket) -> tuple[bool, str]:
+    """Work in progress comes before work in review, and then the latest claim."""
+    return ticket.state == "in_progress", ticket.line[-1]["at"] if ticket.line else ""

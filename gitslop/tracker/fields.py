@@ -2,24 +2,27 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import date, time
 from typing import Any
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
-from gitslop.errors import BadInput
+from gitslop.errors import BadInput, SlopError
+from gitslop.git.remote import without_credentials
 from gitslop.model import limits, slugs, times
 from gitslop.model.base import stored_actor
 from gitslop.model.events import Change, Stage, State
 from gitslop.model.ticket import Ticket
+from gitslop.tracker import arguments
 from gitslop.tracker.reader import Reader
 
 _EXTERNAL = re.compile(r"[a-z][a-z0-9_-]*:\S+")
-_LISTS = (
-    *("acceptance", "context", "labels", "clear_meta"),
-    *("blocks", "blocked_by", "relates_to", "discovered_from"),
-)
+CLEARED_BY = {"owner": "clear_owner", "parent": "clear_parent", "defer": "undefer"}
+STORED_AS = {"details": "details_md", "next": "next_action", "defer": "defer_until"}
+SLUG_OR_NUMBERED = "slug = ?1 OR slug > ?1 || '-0' AND slug < ?1 || '-:'"
+LINKS = ("blocked_by", "blocks", "relates_to", "discovered_from")
 
 
 class Fields(TypedDict, total=False):
@@ -56,7 +59,6 @@ class Changes(Fields, total=False):
     stage: Stage | None
 
 
-@with_config(ConfigDict(strict=True, extra="forbid"))
 class _Spec(TypedDict, total=False):
     summary: str
     details_md: str
@@ -66,49 +68,50 @@ class _Spec(TypedDict, total=False):
     v: int
 
 
-def first_problem(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    return f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".removeprefix(": ")
+def said(text: str, what: str) -> str:
+    """A text that must say something."""
+    if not text.strip():
+        raise BadInput(f"the {what} is empty; give a few words")
+    return text
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Say where in a larger input a failure lies."""
+    try:
+        yield
+    except SlopError as error:
+        raise type(error)(f"{place}: {error}") from None
 
 
 def _from_spec(text: str) -> dict[str, Any]:
     """A JSON object gives several fields. Any other text is the details."""
     limits.check_texts(text, "spec")
     try:
-        parsed = json.loads(text)
+        parsed = json.loads(text.removeprefix("\ufeff"))
     except RecursionError:
         raise BadInput(f"the spec is nested deeper than the limit of {limits.META_DEPTH}") from None
     except ValueError as error:
-        if re.match(r'\s*\{\s*"', text):
+        if re.match(r'\ufeff?\s*\{\s*"', text):
             raise BadInput(f"the spec begins like JSON, but isn't valid: {error}") from None
         parsed = None
     if not isinstance(parsed, dict):
         return {"details": text}
-    try:
-        spec = TypeAdapter(_Spec).validate_python(parsed)
-    except ValidationError as error:
-        raise BadInput(f"in the spec, {first_problem(error)}") from None
-    return {key.removesuffix("_md"): value for key, value in spec.items() if key != "v"}
+    with naming("in the spec"):
+        arguments.check_fields(parsed, _Spec.__annotations__)
+    return {key.removesuffix("_md"): value for key, value in parsed.items() if key != "v"}
 
 
-def expanded(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields that were given, with those of `spec` among them."""
-    if unknown := given.keys() - Changes.__optional_keys__:
-        raise BadInput(f"there is no field {min(unknown)!r}")
+def expanded(given: Mapping[str, Any], allowed: type = Changes) -> dict[str, Any]:
+    """The fields that were given, checked against `allowed`, with those of `spec` among them."""
     found = {key: value for key, value in given.items() if value is not None}
-    for key, value in found.items():
-        if isinstance(value, str) and key in _LISTS:
-            raise BadInput(f"{key} takes a list, not one text")
+    arguments.check_fields(found, allowed.__annotations__)
     if "spec" in found:
         spec = _from_spec(str(found.pop("spec")))
         if twice := spec.keys() & found.keys():
             raise BadInput(f"{min(twice)} is given twice, once in the spec; keep one")
         found.update(spec)
-    for field, clear in (
-        ("owner", "clear_owner"),
-        ("parent", "clear_parent"),
-        ("defer", "undefer"),
-    ):
+    for field, clear in CLEARED_BY.items():
         if field in found and found.get(clear):
             raise BadInput(f"{field} and {clear} contradict each other; keep one")
     return found
@@ -119,14 +122,24 @@ def signed(items: Sequence[str]) -> dict[str, bool]:
     return {item[1:] if item[:1] in "+-" else item: item[:1] != "-" for item in items}
 
 
+def with_signs(wanted: Mapping[str, bool]) -> list[str]:
+    return [f"{'+' if add else '-'}{name}" for name, add in wanted.items()]
+
+
+def dated(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Fields from TOML, where a date may be written without quotes."""
+    when = table.get("defer")
+    return {**table, "defer": when.isoformat()} if isinstance(when, date | time) else {**table}
+
+
 def resolve_parent(reader: Reader, ref: str) -> str:
     if _EXTERNAL.fullmatch(ref) and not reader.candidates(ref):
-        return limits.checked_name(ref, "parent")
+        return without_credentials(limits.checked_name(ref, "parent"))
     return reader.resolve(ref)
 
 
 def free_slug(reader: Reader, slug: str) -> str:
-    sql = "SELECT slug FROM tickets WHERE slug = ?1 OR slug > ?1 || '-0' AND slug < ?1 || '-:'"
+    sql = f"SELECT slug FROM tickets WHERE {SLUG_OR_NUMBERED}"
     aliased = "SELECT name FROM names WHERE kind = 'alias' AND name = ?"
     return slugs.first_free(
         slug, {*reader.index.column(sql, slug), *reader.index.column(aliased, slug)}
@@ -135,10 +148,8 @@ def free_slug(reader: Reader, slug: str) -> str:
 
 def values(reader: Reader, ticket: Ticket, given: dict[str, Any]) -> dict[str, Any]:
     """The single-valued fields to write, by stored name. `None` clears one."""
-    found = {key: given[key] for key in given.keys() & {"acceptance", "context", "adhoc"}}
-    for key, stored in (("summary",) * 2, ("details", "details_md"), ("next", "next_action")):
-        if key in given:
-            found[stored] = given[key] or None
+    plain = ("summary", "details", "acceptance", "context", "next", "adhoc")
+    found = {STORED_AS.get(key, key): given[key] or None for key in plain if key in given}
     if "name" in given:
         found["name"] = limits.checked_name(given["name"])
     if "priority" in given:
@@ -155,18 +166,16 @@ def values(reader: Reader, ticket: Ticket, given: dict[str, Any]) -> dict[str, A
     if "parent" in given:
         found["parent"] = resolve_parent(reader, given["parent"])
     if "defer" in given:
-        found["defer_until"] = times.parse_when(given["defer"], future=True)
+        found["defer_until"] = until = times.parse_when(given["defer"], future=True)
+        if until < times.now() and until != ticket.get("defer_until"):
+            reader.warn(f"{given['defer']} has passed, so the deferral holds nothing back")
     if "stage" in given:
         found["stage"] = given["stage"]
-        if (ticket.get("stage"), given["stage"]) == ("act", "plan"):
+        # If a rival value is `plan`, that clone has started the cycle already.
+        stages = [write.value for write in ticket.heads("stage")]
+        if given["stage"] == "plan" and "plan" not in stages and ticket.get("stage") == "act":
             found["cycle"] = ticket.get("cycle", 1) + 1
-    for flag, key in (
-        ("clear_owner", "owner"),
-        ("clear_parent", "parent"),
-        ("undefer", "defer_until"),
-    ):
-        if given.get(flag):
-            found[key] = None
+    found |= {STORED_AS.get(key, key): None for key, flag in CLEARED_BY.items() if given.get(flag)}
     found |= {f"meta.{key}": None for key in given.get("clear_meta", ())}
     for key, value in given.get("meta", {}).items():
         found[f"meta.{limits.checked_name(key, 'meta key')}"] = limits.meta_text(value)

@@ -1,7 +1,11 @@
 """Settings that all clones share. They are the table `setting` in the project's log."""
 
 import json
+import re
 from datetime import timedelta
+from urllib.parse import quote
+
+import pygit2
 
 from gitslop.errors import BadInput
 from gitslop.model import limits, times
@@ -14,17 +18,33 @@ DEFAULTS: dict[str, str | None] = {
     "stale_after": "60m",
     "review_stale_after": "24h",
 }
+# No user, query or fragment, any of which could hold a password or token.
+_SITE = re.compile(r"https?://[^\s@?#/][^\s@?#]*")
+
+
+def known(key: str) -> str:
+    if key not in DEFAULTS:
+        raise BadInput(
+            f"there is no setting {key!r}; the settings are {', '.join(DEFAULTS)}. "
+            "Commands to run are set with `git config`, and never shared"
+        )
+    return key
 
 
 def checked(key: str, value: str) -> str:
-    if key not in DEFAULTS:
-        raise BadInput(f"there is no setting {key!r}; the settings are {', '.join(DEFAULTS)}")
-    limits.checked_name(value, f"value of {key}")
+    limits.checked_name(value, f"value of {known(key)}")
     if key.endswith("stale_after"):
         times.parse_duration(value)
-    if key == "jira" and (not value.startswith(("https://", "http://")) or "@" in value):
+    if key == "jira" and not _SITE.fullmatch(value):
         raise BadInput("jira must be a web address without a password, such as https://HOST")
+    if key == "base_branch" and not _is_branch_name(value):
+        raise BadInput(f"{value!r} can't name a branch; give one such as main")
     return value
+
+
+def _is_branch_name(text: str) -> bool:
+    plain = text.isprintable() and not text.startswith("-")
+    return plain and pygit2.reference_is_valid_name(f"refs/heads/{text}")
 
 
 class Settings:
@@ -40,3 +60,9 @@ class Settings:
 
     def duration(self, key: str) -> timedelta:
         return times.parse_duration(self.get(key) or "")
+
+    def link(self, parent: str | None) -> str | None:
+        """The web address of an external parent such as `jira:PROJ-1`, if its site is set."""
+        system, _, key = (parent or "").partition(":")
+        site = self.get("jira") if system == "jira" else None
+        return site and f"{site.rstrip('/').removesuffix('/browse')}/browse/{quote(key, safe='')}"

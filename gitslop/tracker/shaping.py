@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from typing import Any, Unpack
 
 from gitslop.errors import BadInput, Refused
-from gitslop.model import ids, lifecycle, limits, slugs
+from gitslop.model import ids, lifecycle, likeness, limits, slugs
 from gitslop.model.base import Model
-from gitslop.model.events import EDGE_FIELDS, State
+from gitslop.model.events import State
 from gitslop.model.ticket import DEFAULT_PRIORITY, Ticket
 from gitslop.tracker import fields
 from gitslop.tracker.fields import Changes, Fields
 from gitslop.tracker.operation import each, hands_off, writes
+from gitslop.tracker.reader import Reader
 from gitslop.tracker.rows import Row
 from gitslop.tracker.writer import Writer
+
+_NEIGHBOURS = 3
+_DUPLICATES_NAMED = 3
 
 
 class Split(Model):
@@ -36,25 +40,26 @@ def _set_member(writer: Writer, ticket_id: str, field: str, member: str, present
         writer.record(ticket_id, "ticket.updated", change)
 
 
-def _write(
+def write(
     writer: Writer, ticket: Ticket, verb: str, given: dict[str, Any], base: dict[str, Any]
 ) -> None:
+    """Record the `given` fields, on top of `base`, which holds values by their stored names."""
+    values = base | fields.values(writer, ticket, given)
+    if values.keys() & {"next_action", "stage", "state"}:
+        writer.refuse_if_displaced(ticket)
     members = {
-        field: _edge_targets(writer, ticket, field, given.get(field, []))
-        for field in (*EDGE_FIELDS, "blocks")
+        field: _edge_targets(writer, ticket, field, given.get(field, [])) for field in fields.LINKS
     }
     blocks = members.pop("blocks")
     members["labels"] = {
         limits.checked_name(label, "label"): add
         for label, add in fields.signed(given.get("labels", [])).items()
     }
-    change = fields.change_of(ticket, base | fields.values(writer, ticket, given), members)
+    change = fields.change_of(ticket, values, members)
     if "state" in base:
         change.setdefault("set", {})["state"] = base["state"]
     if "progress" in given:
-        if not given["progress"].strip():
-            raise BadInput("the progress note is empty; say what happened")
-        change["note"] = given["progress"]
+        change["note"] = fields.said(given["progress"], "progress note")
     if change:
         writer.record(ticket.id, "ticket.noted" if list(change) == ["note"] else verb, change)
     # A block is stored on the ticket that waits, and a relation on either.
@@ -65,22 +70,53 @@ def _write(
             _set_member(writer, other, "relates_to", ticket.id, False)
 
 
-def create(writer: Writer, name: str, *, draft: bool = False, **given: Unpack[Fields]) -> Row:
-    """Create a ticket."""
-    ticket = Ticket(ids.random_id("t"), [])
-    found = fields.expanded(given) | {"name": limits.checked_name(name)}
-    if removal := next((label for label in found.get("labels", ()) if label[:1] == "-"), None):
-        raise BadInput(f"the label {removal!r} begins with -, which means removal; drop the -")
+def create(
+    writer: Writer, name: str, given: dict[str, Any], *, draft: bool = False, id: str | None = None
+) -> str:
+    """Create a ticket with these expanded fields, and return its id."""
+    ticket = Ticket(id or ids.random_id("t"), [])
+    for field in ("labels", *fields.LINKS):
+        if removal := next((item for item in given.get(field, ()) if item[:1] == "-"), None):
+            raise BadInput(f"{removal!r} begins with -, which means removal; drop the -")
     base = {"state": "draft" if draft else "open", "priority": DEFAULT_PRIORITY}
-    if "slug" not in found:
-        base["slug"] = fields.free_slug(writer, slugs.from_name(name))
-    _write(writer, ticket, "ticket.created", found, base)
-    return writer.row(ticket.id)
+    if "slug" not in given:
+        base["slug"] = fields.free_slug(writer, slugs.from_name(limits.checked_name(name)))
+    write(writer, ticket, "ticket.created", given | {"name": name}, base)
+    return ticket.id
+
+
+def _lookalikes(reader: Reader, name: str) -> list[Row]:
+    """The live tickets whose names are most like this one."""
+    near = {
+        (ticket_id, key)
+        for probe in likeness.probes(name)
+        for side in (">= ? ORDER BY name", "< ? ORDER BY name DESC")
+        for ticket_id, key in reader.index.all(
+            f"SELECT ticket, name FROM names WHERE kind = 'words' AND name {side} LIMIT ?",
+            probe,
+            _NEIGHBOURS,
+        )
+    }
+    scores = likeness.scores(name, near)
+    return reader.rows(sorted(scores, key=lambda id: (-scores[id], id))[:_DUPLICATES_NAMED])
+
+
+@writes
+def new(writer: Writer, name: str, *, draft: bool = False, **given: Unpack[Fields]) -> Row:
+    """Create a ticket. A warning names any live ticket that it may duplicate."""
+    found = fields.expanded(given, Fields)
+    alike = _lookalikes(writer, limits.checked_name(name))
+    row = writer.row(create(writer, name, found, draft=draft))
+    if named := [f"{o.handle} {o.name!r} ({o.state})" for o in alike if o.id != row.parent]:
+        writer.warn(
+            f"{row.handle} may be a duplicate of {', '.join(named)}; if so, run "
+            f"`git slop drop {row.handle} --reason duplicate`"
+        )
+    return row
 
 
 def _state_to_write(writer: Writer, ticket: Ticket, wanted: State) -> dict[str, Any]:
     if wanted == ticket.state and any(c.key == "state" for c in ticket.conflicts()):
-        writer.refuse_if_displaced(ticket)
         return {"state": wanted}
     if wanted not in ("draft", "open"):
         raise BadInput(
@@ -94,18 +130,14 @@ def _state_to_write(writer: Writer, ticket: Ticket, wanted: State) -> dict[str, 
 def change(writer: Writer, ref: str, **given: Unpack[Changes]) -> Row:
     """Change a ticket's fields, or add a progress note."""
     found = fields.expanded(given)
-    if (
-        all(value is False for key, value in found.items() if key != "adhoc")
-        and "adhoc" not in found
-    ):
+    if "adhoc" not in found and all(value is False for value in found.values()):
         raise BadInput("nothing to change; see `git slop help update` for the fields")
     ticket = writer.find(ref)
     base = _state_to_write(writer, ticket, found["state"]) if "state" in found else {}
-    _write(writer, ticket, "ticket.updated", found, base)
+    write(writer, ticket, "ticket.updated", found, base)
     return writer.row(ticket.id)
 
 
-new = writes(create)
 update = writes(change)
 update_each = writes(each(change))
 
@@ -114,14 +146,12 @@ update_each = writes(each(change))
 def split(writer: Writer, ref: str, names: Sequence[str]) -> Split:
     """Create children of a ticket, with its priority and labels."""
     parent = writer.find(ref)
-    if isinstance(names, str) or not names:
+    if not names:
         raise BadInput("give a list of names, one for each new ticket")
     labels = [f"+{label}" for label in parent.members("labels")]
-    children = [
-        create(writer, name, parent=parent.id, priority=parent.priority, labels=labels)
-        for name in names
-    ]
-    return Split(parent=writer.row(parent.id), children=children)
+    given = {"parent": parent.id, "priority": parent.priority, "labels": labels}
+    children = [create(writer, name, given) for name in names]
+    return Split(parent=writer.row(parent.id), children=writer.rows(children))
 
 
 @writes

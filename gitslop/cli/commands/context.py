@@ -1,10 +1,19 @@
 from gitslop.cli.call import Call
 from gitslop.cli.options import Budget, OptionalRef
+from gitslop.cli.text import Page
 from gitslop.tracker import context as packing
 from gitslop.tracker.context import Pack
 
 
+def _render(page: Page, pack: Pack) -> None:
+    # The last line of a pack that was cut says so, as every listing does after this.
+    text = pack.text.rpartition("\n")[0] if pack.elided else pack.text
+    for line in text.split("\n") if text else ():
+        page.block(line.removesuffix("\r"), style="bold" if line.startswith("#") else "")
+
+
 def context(call: Call, ref: OptionalRef = None, budget: Budget = None) -> Pack:
-    """Without REF, for the ticket that this worktree is working on."""
-    pack = packing.context(call.workspace, ref, budget=budget)
-    return call.emit(pack, lambda page, pack: page.block(pack.text))
+    """Without REF, for the ticket that this worktree is working on. Old notes and other history
+    are left out first, and the next action and open questions last. A large --budget gives all.
+    """
+    return call.emit_listing(packing.context(call.workspace, ref, budget=budget), _render, budget)

@@ -5,24 +5,46 @@ from typer import Argument, Option
 from gitslop.cli import rendering
 from gitslop.cli.call import Call
 from gitslop.cli.options import Ref
-from gitslop.cli.text import Page
+from gitslop.cli.text import Page, Styled
+from gitslop.errors import BadInput
 from gitslop.tracker import plans
 from gitslop.tracker.plans import Planned
 
+_MARKS = {"kept": (" ", ""), "added": ("+", "green"), "removed": ("-", "red")}
+
 
 def _render(page: Page, planned: Planned) -> None:
-    if planned.plan:
+    if planned.plan is None:
+        page.line(f"No plan yet; set one with `git slop plan {planned.ticket.handle} STEP...`")
+    elif planned.diff is None:
         rendering.plan(page, planned.plan)
     else:
-        page.line(f"No plan yet; set one with `git slop plan {planned.ticket.handle} STEP...`")
+        version = planned.plan.version
+        page.heading(f"Plan v{version}, against {f'v{version - 1}' if version > 1 else 'none'}")
+        for step in planned.diff:
+            mark, style = _MARKS[step.change]
+            page.line(Styled(f"{mark} {step.text}", style))
 
 
 def plan(
     call: Call,
     ref: Ref,
-    steps: Annotated[list[str] | None, Argument(metavar="[STEP...]", help="A new version")] = None,
+    steps: Annotated[
+        list[str] | None,
+        Argument(metavar="[STEP...]", help="A new version; - reads a step from each line of stdin"),
+    ] = None,
     check: Annotated[list[int] | None, Option(metavar="N", help="Tick step N; repeats")] = None,
     uncheck: Annotated[list[int] | None, Option(metavar="N", help="Untick step N; repeats")] = None,
+    diff: Annotated[bool, Option("--diff", help="Compare with the version before")] = False,
 ) -> Planned:
-    planned = plans.plan(call.workspace, ref, steps or (), check=check or (), uncheck=uncheck or ())
+    """With REF alone it prints the plan. A new version starts with no step ticked."""
+    if steps == ["-"]:
+        steps = [line.strip() for line in call.file("-").split("\n") if line.strip()]
+        if not steps:
+            raise BadInput("stdin holds no steps; write one on each line")
+    else:
+        steps = [call.text(step) or "" for step in steps or ()]
+    planned = plans.plan(
+        call.workspace, ref, steps, check=check or (), uncheck=uncheck or (), diff=diff
+    )
     return call.emit(planned, _render)

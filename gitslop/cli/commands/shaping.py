@@ -83,6 +83,7 @@ def new(
     draft: Annotated[bool, Option("--draft", help="Not ready to be worked on yet")] = False,
     adhoc: Adhoc = False,
 ) -> Row:
+    """A warning names any live ticket that it may duplicate."""
     row = shaping.new(call.workspace, **_fields(call, locals()))
     return call.emit(row, lambda page, row: rendering.outcome(page, "Created", row))
 
@@ -120,7 +121,7 @@ def update(
     undefer: Annotated[bool, Option("--undefer", help="End the deferral")] = False,
     state: Annotated[
         State | None,
-        Option(metavar="draft|open", help="Or the present state, to settle a conflict"),
+        Option(metavar="draft|open", help="As `draft` and `undraft` do"),
     ] = None,
     adhoc: Adhoc = False,
 ) -> Row | Batch:

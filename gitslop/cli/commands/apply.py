@@ -1,0 +1,66 @@
+import json
+import re
+import tomllib
+from typing import Annotated, Any
+
+from typer import Argument
+
+from gitslop.cli import rendering
+from gitslop.cli.call import Call
+from gitslop.cli.text import Page
+from gitslop.errors import BadInput
+from gitslop.model import limits
+from gitslop.tracker import apply as applying
+from gitslop.tracker import fields
+from gitslop.tracker.apply import Applied
+
+_FILE_BYTES = 16 * limits.MIB
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise ValueError(f"the key {key!r} is given twice in one object")
+        table[key] = value
+    return table
+
+
+def _entries(text: str) -> Any:
+    is_json = re.match(r"\s*(\{|\[\s*[{\]])", text)
+    try:
+        found = (
+            json.loads(text, object_pairs_hook=_without_repeats) if is_json else tomllib.loads(text)
+        )
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"that isn't valid {'JSON' if is_json else 'TOML'}: {error}") from None
+    if isinstance(found, list):
+        return found
+    match list(found.items()):
+        case [("ticket" | "tickets", list() as entries)]:
+            return entries
+    raise BadInput(
+        f"its top level holds {', '.join(found) or 'nothing'}; write a [[ticket]] table for each "
+        'ticket, or in JSON {"ticket": [...]}, and nothing else'
+    )
+
+
+def _render(page: Page, applied: Applied) -> None:
+    for verb, rows in (("Created", applied.created), ("Updated", applied.updated)):
+        for row in rows:
+            rendering.outcome(page, verb, row)
+    page.line(", ".join(f"{len(rows):,} {name}" for name, rows in applied))
+
+
+def apply(
+    call: Call,
+    file: Annotated[str, Argument(metavar="FILE", help="TOML or JSON; - reads stdin")],
+) -> Applied:
+    """The file has a [[ticket]] table for each ticket, with the fields of `new`, and its entries
+    name each other by slug. It is written in one commit, or not at all. Applying it again updates
+    the same tickets.
+    """
+    text = call.file(file, _FILE_BYTES)
+    with fields.naming("stdin" if file == "-" else file):
+        entries = _entries(text)
+    return call.emit(applying.apply(call.workspace, entries), _render)

@@ -1,0 +1,59 @@
+import subprocess
+from pathlib import Path
+
+from gitslop.cli import rendering
+from gitslop.cli.call import Call, warn
+from gitslop.cli.options import Ref
+from gitslop.cli.text import Page
+from gitslop.errors import BadInput, SlopError
+from gitslop.git import run
+from gitslop.model import limits
+from gitslop.store.store import explaining_write_failures
+from gitslop.tracker import editing
+from gitslop.tracker.editing import Edited
+
+
+def _render(page: Page, edited: Edited) -> None:
+    rendering.outcome(page, "Updated" if edited.changed else "No change to", edited.ticket)
+
+
+def _open_editor(call: Call, path: Path) -> None:
+    editor = run.git(call.workspace.location, "var", "GIT_EDITOR")
+    # As git runs it: the setting is a shell command, and the file its last argument.
+    if code := subprocess.run(["sh", "-c", f'{editor} "$@"', editor, path]).returncode:
+        raise BadInput(f"the editor exited with {code}, so nothing was written")
+
+
+def edit(call: Call, ref: Ref) -> Edited:
+    """It opens git's editor, and writes only what you changed, so a teammate's change made in the
+    meantime stands. Text that can't be saved is kept, and the next `edit` opens it again.
+    """
+    call.needs_own_process()
+    opened = editing.opened(call.workspace, ref)
+    handle = opened.ticket.handle
+    if not run.attended():
+        raise BadInput(f"edit needs a terminal; in a script, use `git slop update {handle}`")
+    # Beside COMMIT_EDITMSG, and not among the caches, which may be deleted at any time.
+    path = call.workspace.location.git_dir / f"SLOP_EDIT_{opened.ticket.id}.toml"
+    stamp, fresh = path.with_suffix(".stamp"), opened.text.encode()
+    with explaining_write_failures():
+        if path.exists() and stamp.exists():
+            warn("this is the text that was kept from your last try; empty the file to discard it")
+        else:
+            stamp.write_text(opened.stamp)
+            path.write_bytes(fresh)
+    keep = True
+    try:
+        _open_editor(call, path)
+        text = call.file(str(path), limits.LOG_READ_BYTES)
+        edited = editing.save(call.workspace, opened.ticket.id, text, stamp.read_text())
+        keep = False
+    except SlopError as error:
+        keep = path.exists() and path.read_bytes() != fresh
+        kept = f"\nYour text is kept; `git slop edit {handle}` opens it again" if keep else ""
+        raise type(error)(f"{error}{kept}") from None
+    finally:
+        if not keep:
+            path.unlink(missing_ok=True)
+            stamp.unlink(missing_ok=True)
+    return call.emit(edited, _render)
