@@ -45,5 +45,5 @@ def check_call(body: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[st
     named = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
     given = dict(zip(named[: code.co_argcount - 1], args, strict=False)) | dict(kwargs)
     for name in named:
-        if name in given:
+        if name in given and name in body.__annotations__:
             check_value(name, given[name], body.__annotations__[name])

@@ -31,10 +31,9 @@ def place_of(ticket: Ticket) -> Place:
 
 def block_of(ticket: Ticket, lookup: Lookup, *, brief: bool) -> str:
     """A brief block has only the name and the outcome."""
-    form = {"id": ticket.id, **revising.form(ticket, lookup), "outcome": ticket.get("outcome", "")}
-    if brief:
-        form = {key: form[key] for key in ("id", "name", "outcome")} | {"details": ""}
-    return board_text.block(form)
+    shown = {"name": ticket.name} if brief else revising.form(ticket, lookup)
+    outcome = ticket.get("outcome", "") if ticket.state == "done" else ""
+    return board_text.block({"id": ticket.id, **shown, "outcome": outcome})
 
 
 @reads

@@ -80,7 +80,7 @@ def block(form: Form) -> str:
             items = value if key in _REPEATING else [value] if key in _KEYS else []
             texts = [_escaped(str(item)) for item in items]
         lines += [f"- {key.replace('_', ' ')}: {text}" for text in texts if text]
-    if details := form["details"].rstrip("\n"):
+    if details := form.get("details", "").rstrip("\n"):
         lines += ["", *(f"> {_escaped(line)}".rstrip() for line in details.split("\n"))]
     return "\n".join(lines)
 
@@ -153,7 +153,7 @@ class Parsed:
             block.text.append(line)
         elif stamp := _STAMP_LINE.fullmatch(bare):
             self.stamps.append(stamp[1])
-        elif bare.startswith("<!--") and bare.endswith("-->") and not block:
+        elif bare.startswith("<!--") and bare.endswith("-->"):
             pass
         elif (title := _HEADING.fullmatch(line)) and not (block and title[1] == "#"):
             self._begin(number, len(title[1]), title[2] or "")

@@ -8,7 +8,7 @@ from gitslop.cli.text import Page
 from gitslop.errors import BadInput, SlopError
 from gitslop.git import run
 from gitslop.model import limits
-from gitslop.store.store import explaining_write_failures
+from gitslop.store.failures import explaining_write_failures
 from gitslop.tracker import editing
 from gitslop.tracker.editing import Edited
 
