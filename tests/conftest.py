@@ -28,6 +28,10 @@ GIT_CONFIG = """\
     email = ada@example.com
 [init]
     defaultBranch = main
+[gc]
+    autoDetach = false
+[maintenance]
+    autoDetach = false
 [protocol "file"]
     allow = always
 """

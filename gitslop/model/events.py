@@ -122,6 +122,7 @@ class _Effects(TypedDict, total=False):
     source: str
     imported_at: Time
     via: str
+    redacts: list[str]
 
 
 class Change(_Effects, total=False):

@@ -114,7 +114,8 @@ def _digest(
             return path, f"the log can't be read: {error}", filed(Ticket(log_id, []))
         return path, None, filed(Ticket(log_id, events))
     if name and name.startswith(f"{layout.UNREADABLE}/"):
-        return path, None if content is None else "a damaged copy of the log was kept aside", None
+        dismissed = content is None or not repository.size(content)
+        return path, None if dismissed else "a damaged copy of the log was kept aside", None
     return None
 
 

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from gitslop.git.location import Location, is_true
 from gitslop.git.remote import Remote
 from gitslop.store.repository import Author
-from gitslop.store.store import Progress, Store, no_progress
+from gitslop.store.snapshot import Progress, no_progress
+from gitslop.store.store import Store
 from gitslop.tracker import identity
 from gitslop.tracker.worktree_sessions import WorktreeSessions
 
@@ -47,7 +48,7 @@ class Workspace:
     def _open(self, location: Location) -> None:
         self.location = location
         self._author = identity.git_author(location.config)
-        self.store = Store(location, self._author or _NOBODY, self._progress)
+        self.store = Store(location, self._author or _NOBODY, self._progress, offline=self.offline)
         self.sessions = WorktreeSessions(location)
 
     def reload(self) -> None:
