@@ -1,16 +1,20 @@
 """One consistent state of the tracker, to read or to add to."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from pygit2.enums import FileMode
+
 from gitslop.errors import BadInput, SlopError
+from gitslop.git import blobs
 from gitslop.model import events as event_model
 from gitslop.model import ids, limits
 from gitslop.model.events import Event
 from gitslop.model.ticket import Ticket
 from gitslop.store import codec, layout
 from gitslop.store.index import Index
+from gitslop.store.repository import Entry
 from gitslop.store.snapshot import Snapshot, log_files
 
 _KEPT_FOLDED = 64
@@ -45,6 +49,26 @@ class View:
         self._folded[ticket.id] = ticket, extras
 
 
+def _check(events: list[Event]) -> None:
+    try:
+        event_model.checked(events)
+    except ValueError as error:
+        raise BadInput(f"can't record that: {error}") from None
+
+
+def _files_within_limit(
+    ticket: Ticket, extras: dict[str, Any], past_limit: bool
+) -> dict[str, bytes]:
+    files = log_files(ticket, extras)
+    limit = limits.LOG_READ_BYTES if past_limit else limits.LOG_WRITE_BYTES
+    if len(files[layout.log_path(ticket.id)]) > limit:
+        raise BadInput(
+            f"the log of {ticket.id} would pass the limit of {limit // limits.MIB} MiB; "
+            "carry on in a new ticket"
+        )
+    return files
+
+
 class Draft(View):
     """A view that takes new events, and shows them at once. They become one commit, or none."""
 
@@ -55,27 +79,67 @@ class Draft(View):
 
     def add(self, log_id: str, events: list[Event], *, past_limit: bool = False) -> Ticket:
         """Add finished events to a log. Those that it already holds change nothing."""
-        try:
-            event_model.checked(events)
-        except ValueError as error:
-            raise BadInput(f"can't record that: {error}") from None
+        _check(events)
         old, extras = self._load(log_id)
         ticket = Ticket(log_id, codec.union(old.events, events))
         if ticket.events == old.events:
             return old
-        files = log_files(ticket, extras)
-        limit = limits.LOG_READ_BYTES if past_limit else limits.LOG_WRITE_BYTES
-        if len(files[layout.log_path(log_id)]) > limit:
-            raise BadInput(
-                f"the log of {log_id} would pass the limit of {limit // limits.MIB} MiB; "
-                "carry on in a new ticket"
-            )
+        files = _files_within_limit(ticket, extras, past_limit)
         self.snapshot.changes.update(files)
         self._keep(ticket, extras)
         self.index.put([ticket])
         name = log_id if log_id == ids.PROJECT else f"{ids.handle(log_id)} {ticket.slug}"
         self.journal.append(f"{events[-1]['verb']} {name}")
         return ticket
+
+    def add_all(
+        self, additions: Iterable[tuple[Ticket, list[Event], dict[str, Any]]], *, keep: bool = True
+    ) -> None:
+        """Add events and extras to very many logs, each given once and as it stands.
+
+        Their files go to git as they are made, and can be read only afterwards. Unless `keep`,
+        the index alone is changed, and so nothing is committed.
+        """
+        changes = self.snapshot.changes
+
+        def tickets(packer: ExitStack) -> Iterator[Ticket]:
+            store = None
+            for old, events, extras in additions:
+                if not events:
+                    continue
+                _check(events)
+                ticket = Ticket(old.id, codec.union(old.events, events))
+                if ticket.events == old.events:
+                    continue
+                if old.events:
+                    extras = extras | self._load(old.id)[1]
+                files = _files_within_limit(ticket, extras, past_limit=True)
+                if keep:
+                    store = store or packer.enter_context(blobs.packing(location))
+                    for path, content in files.items():
+                        changes[path] = Entry(store(content), FileMode.BLOB)
+                yield ticket
+
+        location = self.snapshot.repository.location
+        with ExitStack() as packer:
+            self.index.put(tickets(packer))
+        self._folded.clear()
+
+    def add_files(self, files: Mapping[str, bytes]) -> None:
+        """Add files that we can't read, unless their place is taken."""
+        snapshot = self.snapshot
+
+        def is_free(path: str) -> bool:
+            above = (path[:end] for end, character in enumerate(path) if character == "/")
+            below = (other for other in snapshot.changes if other.startswith(f"{path}/"))
+            taken = snapshot.repository.entry(snapshot.tree, path) or any(below)
+            return not taken and all(snapshot.content(each) is None for each in (*above, path))
+
+        for path, content in files.items():
+            if is_free(path):
+                snapshot.changes[path] = content
+        if files:
+            self.index.catch_up(snapshot, snapshot.commit)
 
     def message(self) -> str:
         """Verbs, handles and slugs, but no free text, which `redact` couldn't take back."""

@@ -1,0 +1,1 @@
+"""Other trackers' files, and our own export. Each module knows one format."""

@@ -1,0 +1,174 @@
+"""beads: JSON Lines of every generation. An edge is stored on the issue that waits."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from gitslop.errors import BadInput
+from gitslop.formats import files, spellings, taking
+from gitslop.formats.reading import Reading
+from gitslop.formats.records import Link, Moment, Record
+from gitslop.formats.taking import Fields
+from gitslop.model import ids, lifecycle
+from gitslop.model.events import State
+
+_FILE_NAMES = ("issues.jsonl", "beads.jsonl", "bd.jsonl")
+_MACHINERY = frozenset(
+    ("message", "molecule", "gate", "event", "agent", "role", "rig", "convoy", "merge_request")
+)
+_NOT_WORK = ("pinned", "is_template", "ephemeral", "wisp")
+# Worked out from the other fields, and so nothing to keep.
+_DERIVED = ("_type", "content_hash", "dependency_count", "dependent_count", "comment_count")
+_EDGES = {
+    "blocks": "blocked_by",
+    "blocked_by": "blocked_by",
+    "depends_on": "blocked_by",
+    "parent_child": "parent",
+    "parent": "parent",
+    "discovered_from": "discovered_from",
+    "related": "relates_to",
+    "relates_to": "relates_to",
+    "related_to": "relates_to",
+}
+# Edges that early versions, and people, write as fields.
+_EDGE_FIELDS = (
+    *("parent", "blocked_by", "depends_on", "relates_to"),
+    *("replies_to", "duplicate_of", "superseded_by"),
+)
+_SECTIONS = {"design": "Design", "notes": "Notes"}
+
+
+def find(folder: Path) -> Path | None:
+    places = (place / name for place in (folder / ".beads", folder) for name in _FILE_NAMES)
+    return next((path for path in places if path.is_file()), None)
+
+
+def fits(first: Fields) -> bool:
+    return bool(first.keys() & {"_schema", "_type"}) or {"id", "title"} <= first.keys()
+
+
+def _edge_kind(edge: Fields, type: str) -> str:
+    if type == "waits_for":
+        return "any_child" if "any-children" in str(edge.get("metadata")) else "all_children"
+    return "blocked_by" if type == "conditional_blocks" else _EDGES.get(type, "relates_to")
+
+
+def _add_links(record: Record, fields: Fields) -> None:
+    edges = taking.objects(fields, "dependencies", "depends_on_id")
+    for key in _EDGE_FIELDS:
+        if key in fields:
+            edges += [{"depends_on_id": to, "type": key} for to in taking.names(fields, key)]
+    untranslated = []
+    for edge in edges:
+        given = taking.name(edge, "type") or taking.name(edge, "dependency_type") or "blocks"
+        type = spellings.word(given)
+        target = taking.name(edge, "depends_on_id") or taking.name(edge, "id") or ""
+        at, by = taking.time(edge, "created_at"), taking.actor(edge, "created_by")
+        link = Link(_edge_kind(edge, type), target, at, by)
+        # Of several parents the first is kept, and that should be the one which the id names.
+        dotted = type == "parent_child" and record.key.rpartition(".")[0] == target
+        record.links.insert(0 if dotted else len(record.links), link)
+        more = {k: v for k, v in edge.items() if k != "issue_id" and v not in (None, "", "{}", {})}
+        if more or type not in _EDGES:
+            untranslated.append({"type": given, "id": target, **more})
+    if untranslated:
+        fields["dependencies"] = untranslated
+
+
+def _settle_state(record: Record, fields: Fields, state: State) -> None:
+    kind = spellings.word(str(fields.get("issue_type") or fields.get("type")))
+    flagged = any(fields.get(flag) not in (None, False, "", "false") for flag in _NOT_WORK)
+    record.values["state"] = (
+        "draft" if state == "open" and (flagged or kind in _MACHINERY) else state
+    )
+    if state == "done":
+        record.values["outcome"] = taking.text(fields, "close_reason")
+        moment = Moment("ticket.done", taking.time(fields, "closed_at"))
+    elif state == "dropped":
+        reason = taking.text(fields, "delete_reason") or taking.text(fields, "close_reason")
+        record.values["reason"] = reason or "Deleted in beads"
+        at, by = taking.time(fields, "deleted_at"), taking.actor(fields, "deleted_by")
+        moment = Moment("ticket.dropped", at, by)
+    elif state in lifecycle.WORKING:
+        moment = Moment("ticket.updated", taking.time(fields, "started_at"), record.values["owner"])
+    else:
+        return
+    record.moments = dict.fromkeys(("state", "outcome", "reason"), moment)
+    if record.updated_at and moment.at:
+        record.updated_at = max(record.updated_at, moment.at)
+
+
+def _details(fields: Fields) -> str | None:
+    parts = [taking.text(fields, "description")]
+    for key, heading in _SECTIONS.items():
+        if text := taking.text(fields, key):
+            parts.append(f"## {heading}\n\n{text}")
+    return "\n\n".join(filter(None, parts)) or None
+
+
+def issue(place: str, fields: Fields, reading: Reading, absent_priority: int = 0) -> Record:
+    """Some versions left a priority of 0 out."""
+    record = Record(taking.required(fields, "id"), place)
+    record.created_at = taking.time(fields, "created_at")
+    record.updated_at = taking.time(fields, "updated_at")
+    record.creator = taking.actor(fields, "created_by")
+    criteria = taking.texts(fields, "acceptance_criteria")
+    record.values = {
+        "name": taking.text(fields, "title"),
+        "details_md": _details(fields),
+        "acceptance": (taking.items(criteria[0]) if len(criteria) == 1 else criteria) or None,
+        "priority": taking.priority(fields, record, reading, absent_priority),
+        "owner": taking.actor(fields, "assignee"),
+        "defer_until": taking.time(fields, "defer_until"),
+    }
+    record.members = {"aliases": [record.key], "labels": taking.names(fields, "labels")}
+    _settle_state(record, fields, taking.state(fields, "status", record, reading))
+    _add_links(record, fields)
+    for comment in taking.objects(fields, "comments", "text"):
+        at, by = taking.time(comment, "created_at"), taking.actor(comment, "author")
+        if text := taking.text(comment, "text") or taking.text(comment, "body"):
+            record.note(text, at, by)
+        elif rest := {k: v for k, v in comment.items() if k not in ("id", "issue_id")}:
+            fields.setdefault("comments", []).append(rest)
+    for key in _DERIVED:
+        fields.pop(key, None)
+    record.keep(fields)
+    if fields.get("status") == "tombstone" and record.values["name"] == "(deleted)":
+        _reduce_to_deletion(record)
+    return record
+
+
+def _reduce_to_deletion(record: Record) -> None:
+    """All that is known is that it was deleted. What an earlier import brought must stay."""
+    record.complete, record.created_at, record.members = False, None, {"aliases": [record.key]}
+    record.values = {"state": "dropped", "reason": record.values["reason"]}
+
+
+def _deletion(place: str, fields: Fields, reading: Reading) -> Record:
+    renamed = {"ts": "deleted_at", "by": "deleted_by", "reason": "delete_reason"}
+    tombstone = {renamed.get(key, key): value for key, value in fields.items()}
+    tombstone |= {"status": "tombstone", "title": "(deleted)", "updated_at": fields.get("ts")}
+    return issue(place, tombstone, reading)
+
+
+def _memory(place: str, fields: Fields) -> Record:
+    key, text = taking.required(fields, "key"), taking.text(fields, "value")
+    if fields.get("value"):
+        raise BadInput("a memory's value must be text")
+    return Record(ids.PROJECT, place, values={f"memory.{key}": text}, complete=False)
+
+
+def read(path: Path, reading: Reading) -> Iterator[Record]:
+    for place, fields in files.objects(path, reading):
+        type = str(fields.get("_type") or "issue").lower()
+        if "_schema" in fields and "id" not in fields:
+            continue
+        if type == "issue":
+            yield from reading.converted(place, issue, place, fields, reading)
+        elif type == "memory":
+            yield from reading.converted(place, _memory, place, fields)
+        else:
+            reading.bad(place, f"records of _type {type!r} are unknown")
+    deletions = path.with_name("deletions.jsonl")
+    if path.name in _FILE_NAMES and deletions.is_file():
+        for place, fields in files.objects(deletions, reading):
+            yield from reading.converted(place, _deletion, place, fields, reading)

@@ -1,0 +1,139 @@
+"""work-pdca-loop: a folder for each piece of work, with its state, history and documents."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, get_args
+
+from gitslop.formats import files, spellings, taking
+from gitslop.formats.reading import Reading
+from gitslop.formats.records import NOBODY, Moment, Record
+from gitslop.formats.taking import Fields
+from gitslop.model.events import Stage
+
+_STATE = "state.json"
+_GENERATED = re.compile(r"<!-- pdca:gen -->.*?<!-- /pdca:gen -->\s*", re.DOTALL)
+_ACCEPTANCE = re.compile(r"^## Acceptance.*\n((?:(?!#).*\n?)*)", re.IGNORECASE | re.MULTILINE)
+_ANY_CYCLE = 10**6
+
+
+def _work_in(folder: Path) -> list[Path]:
+    found = (path for name in (_STATE, f"*/{_STATE}") for path in sorted(folder.glob(name)))
+    return [
+        path.parent
+        for path in found
+        if re.match(r"\d{8}-", path.parent.name) or b"work-pdca-loop" in path.read_bytes()
+    ]
+
+
+def find(folder: Path) -> Path | None:
+    return next(filter(_work_in, (folder / "work", folder)), None)
+
+
+def _add_plan(record: Record, fields: Fields, source: str) -> None:
+    phases = taking.objects(fields, "phases", "name")
+    steps = [f"{phase.get('id', '')} {phase.get('name', '')}".strip() for phase in phases]
+    if not steps:
+        return
+    id, at = record.event_id(source, "plan", *steps), record.created_at or ""
+    record.happenings.append(
+        {"id": id, "verb": "plan.set", "at": at, "actor": NOBODY, "set": {"plan": steps}}
+    )
+    for number, phase in enumerate(phases, 1):
+        done = spellings.state(str(phase.get("status"))) == "done"
+        record.values[f"tick.{id}.{number}"] = done or None
+    fields["phases"] = phases
+
+
+def _add_decision(record: Record, point: Fields, source: str) -> None:
+    question = taking.text(point, "question") or "(no question)"
+    options = taking.objects(point, "options", "label")
+    labels = [str(option.get("label") or option.get("id")) for option in options]
+    id = record.event_id(source, "decision", str(point.get("id")), question)
+    record.happenings.append(
+        {
+            "id": id,
+            "verb": "question.asked",
+            "at": record.created_at or "",
+            "actor": record.creator or NOBODY,
+            "question": {"text": question, "options": labels},
+        }
+    )
+    chosen, why = taking.name(point, "selected_option_id"), taking.text(point, "rationale")
+    if chosen or spellings.word(str(point.get("status"))) == "decided":
+        answer: dict[str, Any] = {"text": chosen or "Decided"}
+        for number, option in enumerate(options, 1):
+            if option.get("id") == chosen:
+                answer = {"text": labels[number - 1], "option": number}
+        record.values[f"answer.{id}"] = answer | ({"why": why} if why else {})
+        at = taking.time(point, "decided_at")
+        record.moments[f"answer.{id}"] = Moment("question.answered", at, record.creator)
+    elif why:
+        point["rationale"] = why
+    point["options"] = options
+
+
+def _add_event(record: Record, event: Fields) -> None:
+    at, note = taking.time(event, "ts"), taking.text(event, "note")
+    where = ", ".join(str(event[key]) for key in ("phase", "pdca_stage") if event.get(key))
+    what = f"{event.get('type') or 'event'}{f' ({where})' if where else ''}"
+    record.note(f"{what}: {note}" if note else what, at, record.creator)
+
+
+def _add_documents(record: Record, fields: Fields, folder: Path, reading: Reading) -> None:
+    for path in sorted(folder.glob("*.md")):
+        # A link could put any file of this machine into a tracker that others read.
+        if path.is_symlink():
+            reading.report.add("symbolic links were left out", f"{record.key}/{path.name}")
+            continue
+        for text in reading.converted(f"{record.key}/{path.name}", files.text_of, path, reading):
+            if path.name != "task.md":
+                fields[path.name] = text
+                continue
+            record.values["details_md"] = _GENERATED.sub("", text).strip() or None
+            if criteria := _ACCEPTANCE.search(text):
+                record.values["acceptance"] = taking.items(criteria[1]) or None
+    if any(folder.glob("history/state/*")):
+        reading.report.add("snapshots in history/state were left out", record.key)
+
+
+def _work(folder: Path, reading: Reading) -> Record:
+    fields = files.document(folder / _STATE, reading)
+    record = Record(folder.name, f"{folder.name}/{_STATE}")
+    record.created_at = taking.time(fields, "created_at")
+    record.updated_at = taking.time(fields, "updated_at")
+    record.creator = taking.actor(fields, "owner")
+    record.values = {
+        "name": taking.text(fields, "title") or folder.name,
+        "summary": taking.text(fields, "objective"),
+        "state": taking.state(fields, "status", record, reading),
+        "owner": record.creator,
+        "next_action": taking.text(fields, "next_action"),
+        "context": taking.texts(fields, "ssot") or None,
+    }
+    record.members = {"aliases": [record.key], "labels": taking.names(fields, "tags")}
+    if record.values["state"] == "done":
+        record.moments["state"] = Moment("ticket.done", None, record.creator)
+    loop = taking.table(fields, "pdca")
+    if spellings.word(str(loop.get("stage"))) in get_args(Stage):
+        record.values["stage"] = spellings.word(loop.pop("stage"))
+    if str(loop.get("cycle")).isdecimal() and int(loop["cycle"]) < _ANY_CYCLE:
+        record.values["cycle"] = int(loop.pop("cycle"))
+    _add_plan(record, fields, reading.source)
+    fields["decision_points"] = points = taking.objects(fields, "decision_points", "question")
+    for point in points:
+        _add_decision(record, point, reading.source)
+    history = folder / "history" / "events.jsonl"
+    for _, event in files.objects(history, reading) if history.is_file() else ():
+        _add_event(record, event)
+    _add_documents(record, fields, folder, reading)
+    if notes := taking.text(fields, "notes"):
+        parts = (record.values.get("details_md"), f"## Notes\n\n{notes}")
+        record.values["details_md"] = "\n\n".join(filter(None, parts))
+    record.keep(fields)
+    return record
+
+
+def read(folder: Path, reading: Reading) -> Iterator[Record]:
+    for work in _work_in(folder):
+        yield from reading.converted(f"{work.name}/{_STATE}", _work, work, reading)

@@ -1,0 +1,71 @@
+"""One reading of a source: its files, and what there is to report about them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TextIO, TypeVar
+
+from gitslop.errors import BadInput
+from gitslop.model import times
+
+T = TypeVar("T")
+
+_CASES_SHOWN = 25
+
+
+class Report:
+    """Warnings, gathered by kind, so that a thousand of one don't hide another."""
+
+    def __init__(self) -> None:
+        self._cases: dict[str, list[str]] = {}
+
+    def add(self, kind: str, case: str) -> None:
+        self._cases.setdefault(kind, []).append(case)
+
+    def warnings(self) -> list[str]:
+        return [
+            f"{kind} ({len(cases):,}): {'; '.join(cases[:_CASES_SHOWN])}"
+            + (f"; and {more:,} more" if (more := len(cases) - _CASES_SHOWN) > 0 else "")
+            for kind, cases in self._cases.items()
+        ]
+
+
+@dataclass
+class Reading:
+    skip_bad: bool
+    progress: Callable[[Iterable[Any], str, Callable[[], int]], Iterable[Any]]
+    source: str = ""  # The format, and the name that the user gave the project.
+    report: Report = field(default_factory=Report)
+    skipped: int = 0
+    saved_at: str = ""  # When the newest of the files was written.
+
+    def bad(self, place: str, cause: object) -> None:
+        if not self.skip_bad:
+            raise BadInput(
+                f"{place}: {cause}. Nothing was imported; repair it, or take the rest with "
+                "--skip-bad"
+            )
+        self.skipped += 1
+        self.report.add("skipped as damaged", f"{place}: {cause}")
+
+    def converted(self, place: str, convert: Callable[..., T], *arguments: Any) -> Iterator[T]:
+        """What `convert` gives, unless it finds the input bad."""
+        try:
+            result = convert(*arguments)
+        except BadInput as error:
+            self.bad(place, error)
+        else:
+            yield result
+
+    @contextmanager
+    def opened(self, path: Path) -> Iterator[TextIO]:
+        """Bytes that aren't UTF-8 come through as surrogates, so that their line can be named."""
+        try:
+            with path.open(encoding="utf-8-sig", errors="surrogateescape") as stream:
+                written = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+                self.saved_at = max(self.saved_at, times.stamp(written))
+                yield stream
+        except OSError as error:
+            raise BadInput(f"can't read {path}: {error.strerror}") from None

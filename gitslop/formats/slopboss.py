@@ -1,0 +1,165 @@
+"""SlopBoss: three Markdown files, in which `## ` begins a section and `### ` a task."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gitslop.errors import BadInput
+from gitslop.formats import files, spellings, taking
+from gitslop.formats.reading import Reading
+from gitslop.formats.records import Link, Moment, Record
+from gitslop.formats.taking import Fields
+from gitslop.model import ids, limits, slugs
+
+# In the order in which a task moves through them, so that its latest place wins.
+FILE_NAMES = ("BACKLOG.md", "TASKS.md", "ARCHIVE.md")
+
+_FIELD = re.compile(
+    r"\s*(Task ID|Owner|Branch|Status|Category|Dependencies|Blocking tasks|Blocked by|Completed)"
+    r":(.*)"
+)
+_HEADING = re.compile(r"(#{2,3})[ \t]+(\S.*)")
+_PART_OF_A_TASK = re.compile(
+    r"(objective|(out of )?scope|acceptance( criteria)?|verification|notes?|context|progress):?",
+    re.IGNORECASE,
+)
+_ACCEPTANCE = re.compile(r"^#* ?Acceptance Criteria:?\s*\n((?:[-*] .*\n?)+)", re.I | re.MULTILINE)
+_COMMENT = re.compile(r"^[ \t]*<!--(?:(?!<!--).)*?-->", re.DOTALL | re.MULTILINE)
+_ID = re.compile(r"\b[A-Za-z]\w*(?:-\w+)*-\d\w*")
+_UNSET = ("", "none", "unassigned", "n/a", "-")
+_LINES_TO_AN_ID = 6
+
+
+@dataclass
+class _Block:
+    title: str
+    place: str
+    section: str | None  # None for a section itself.
+    lines: list[str] = field(default_factory=list)
+    fields: Fields = field(default_factory=dict)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines).strip()
+
+
+def find(folder: Path) -> Path | None:
+    def is_board(place: Path) -> bool:
+        present = [place / name for name in FILE_NAMES if (place / name).is_file()]
+        return len(present) > 1 or any(b"Task ID:" in path.read_bytes() for path in present)
+
+    return next(filter(is_board, (folder / "slopboss", folder / ".slopboss", folder)), None)
+
+
+def _blocks(path: Path, text: str, reading: Reading) -> Iterator[_Block]:
+    lines = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text).split("\n")
+    block, section, fenced = _Block("", path.name, None), "", False
+    for number, line in enumerate(lines, 1):
+        place = f"{path.name}, line {number}"
+        fenced ^= line.lstrip().startswith("```")
+        heading = _HEADING.match(line)
+        if heading and fenced:
+            # A fence that was never closed must not swallow the tasks after it.
+            fenced = not any("Task ID:" in each for each in lines[number:][:_LINES_TO_AN_ID])
+        in_task = block.section is not None
+        if files.CONFLICT_MARKER.match(line) and not fenced and "<<<<<<<" in text:
+            reading.bad(place, files.CONFLICT)
+        elif heading and not fenced and not (in_task and _PART_OF_A_TASK.fullmatch(heading[2])):
+            yield block
+            title = heading[2].strip()
+            section = title if heading[1] == "##" else section
+            block = _Block(title, place, None if heading[1] == "##" else section)
+        elif in_task and not fenced and (found := _FIELD.match(line)):
+            if found[1] in block.fields:
+                block.lines.append(f"Earlier {found[1]}: {block.fields[found[1]]}")
+            block.fields[found[1]] = found[2].strip()
+        else:
+            block.lines.append(line.rstrip())
+    yield block
+
+
+def _given(task: _Block, name: str) -> str | None:
+    value: str = task.fields.get(name, "")
+    return None if value.strip("()`. ").lower() in _UNSET else value
+
+
+def _status(task: _Block, file_name: str) -> str:
+    if file_name == "ARCHIVE.md":
+        return "done"
+    section = (task.section or "").lower()
+    status = _given(task, "Status")
+    if status and spellings.state(status) != "open":
+        return status
+    if file_name == "BACKLOG.md":
+        return "open" if section in ("", "backlog") else "on hold"
+    return "in progress" if re.match(r"dev agent|.*in progress", section) else "on hold"
+
+
+def _dependencies(task: _Block, known: set[str]) -> list[str]:
+    """Prose that names no task stands for one that is missing, and holds the task as that would."""
+    found: list[str] = []
+    for part in re.split("[,;]", _given(task, "Dependencies") or ""):
+        if (plain := part.strip("`. ")).lower() not in _UNSET:
+            found += [plain] if plain in known else _ID.findall(plain) or [plain]
+    return found
+
+
+def _task(task: _Block, file_name: str, known: set[str], reading: Reading) -> Record:
+    task_id = _given(task, "Task ID")
+    record = Record(task_id or f"### {task.title}", task.place)
+    fields: Fields = {"status": _status(task, file_name), "owner": _given(task, "Owner")}
+    state = taking.state(fields, "status", record, reading)
+    waits_for = _dependencies(task, known)
+    record.links = [Link("blocked_by", target) for target in waits_for]
+    # Agents write whole paragraphs on one line, with \n spelled out.
+    text = re.sub(r"(?m)^.*\\n(?:\\n|- ).*$", lambda line: line[0].replace("\\n", "\n"), task.text)
+    criteria = _ACCEPTANCE.search(text)
+    category = _given(task, "Category")
+    record.values = {
+        "name": task.title,
+        "details_md": text or None,
+        "acceptance": criteria and taking.items(criteria[1]),
+        "state": "draft" if state == "open" and not known.issuperset(waits_for) else state,
+        "owner": taking.actor(fields, "owner"),
+        "branch": _given(task, "Branch"),
+    }
+    record.members = {
+        "aliases": [task_id] if task_id else [],
+        "labels": [category.lower()] if category else [],
+    }
+    for name in ("Blocking tasks", "Blocked by", "Completed"):
+        fields[spellings.word(name)] = _given(task, name)
+    if not known.issuperset(waits_for) or re.search(r"\w \w", _given(task, "Dependencies") or ""):
+        fields["dependencies"] = task.fields["Dependencies"]
+    if state == "draft":
+        fields["section"] = task.section
+    if state == "done":
+        try:
+            record.moments["state"] = Moment("ticket.done", spellings.time(fields["completed"]))
+        except BadInput:
+            reading.report.add("a Completed that is no clear date was kept in meta", record.key)
+    record.keep(fields)
+    return record
+
+
+def read(folder: Path, reading: Reading) -> Iterator[Record]:
+    tasks: list[tuple[_Block, str]] = []
+    for path in filter(Path.is_file, (folder / name for name in FILE_NAMES)):
+        limit = limits.LOG_READ_BYTES
+        for text in reading.converted(path.name, files.text_of, path, reading, limit):
+            for block in _blocks(path, text, reading):
+                if block.section is not None:
+                    tasks.append((block, path.name))
+                elif block.title and block.text:
+                    key = slugs.from_name(block.title)
+                    reading.report.add("text outside tasks became project memory", key)
+                    values = {f"memory.{key}": block.text}
+                    yield Record(ids.PROJECT, block.place, values=values, complete=False)
+                elif any(line and line[0] != "#" for line in block.lines):
+                    reading.report.add("text before the first section was left out", path.name)
+    known = {task.fields.get("Task ID", "") for task, _ in tasks}
+    # Tickets are offered in this order, and SlopBoss offers work that needs no person first.
+    tasks.sort(key=lambda found: found[0].fields.get("Category", "").upper() != "AFK")
+    for task, file_name in tasks:
+        yield from reading.converted(task.place, _task, task, file_name, known, reading)

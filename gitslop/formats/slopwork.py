@@ -1,0 +1,113 @@
+"""slopwork: a `.slop` folder of tickets, sessions and events. `blocks` is stored on the blocker."""
+
+import hashlib
+import string
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from gitslop.formats import files, taking
+from gitslop.formats.reading import Reading
+from gitslop.formats.records import Link, Record
+from gitslop.formats.slopwork_history import add_history
+from gitslop.formats.taking import Fields
+from gitslop.model.ticket import DEFAULT_PRIORITY
+
+# Worked out from other tickets and from the events, and so nothing to keep.
+_DERIVED = ("root_id", "path", "active_session", "last_activity_at")
+_BASE_36 = string.digits + string.ascii_lowercase
+
+
+def find(folder: Path) -> Path | None:
+    places = (folder / ".slop" / "db", folder / "db", folder, folder.parent)
+    return next((place for place in places if any(place.glob("tickets/ticket_*.jsonc"))), None)
+
+
+def _handle(ticket_id: str) -> str:
+    """The `t-` code that slopwork prints for a ticket, and that its users write in commits."""
+    number = int.from_bytes(hashlib.sha256(ticket_id.encode()).digest()[:8])
+    return "t-" + "".join(_BASE_36[number // 36**place % 36] for place in reversed(range(5)))
+
+
+def _documents(paths: Iterable[Path], reading: Reading) -> Iterator[Fields]:
+    for path in paths:
+        yield from reading.converted(path.name, files.document, path, reading)
+
+
+def _listing(folder: Path, pattern: str) -> list[Path]:
+    found = folder.glob(f"{pattern}.jsonc")
+    return sorted(path for path in found if path.name[0] != "." and path.stem != "index")
+
+
+def _ticket(
+    path: Path, sessions: dict[str, list[Fields]], events: dict[str, list[Fields]], reading: Reading
+) -> Record:
+    fields = files.document(path, reading)
+    record = Record(taking.required(fields, "id"), path.name, shared_key=False)
+    spec, origin, review = (taking.table(fields, key) for key in ("spec", "provenance", "review"))
+    record.created_at = taking.time(fields, "created_at")
+    record.updated_at = taking.time(fields, "updated_at")
+    record.creator = taking.actor(origin, "created_by")
+    record.slug = taking.name(fields, "slug")
+    state = taking.state(fields, "state", record, reading)
+    record.values = {
+        "name": taking.text(fields, "name"),
+        "summary": taking.text(spec, "summary"),
+        "details_md": taking.text(spec, "details_md"),
+        "acceptance": taking.texts(spec, "acceptance") or None,
+        "context": taking.texts(spec, "context") or None,
+        "state": state,
+        "priority": taking.priority(fields, record, reading, DEFAULT_PRIORITY),
+        "owner": taking.actor(fields, "owner"),
+        "adhoc": bool(fields.pop("adhoc", None) or origin.get("method") == "adhoc") or None,
+    }
+    if resolution := taking.text(fields, "resolution"):
+        record.values["reason" if state == "dropped" else "outcome"] = resolution
+    if mr := taking.text(review, "mr"):
+        record.values["mr"] = mr
+    aliases = [record.key, _handle(record.key)]
+    record.members = {"aliases": aliases, "labels": taking.names(fields, "labels")}
+    parent = taking.name(fields, "parent")
+    if parent and ":" in parent:
+        record.values["parent"] = parent
+    elif parent:
+        record.links.append(Link("parent", parent))
+    for kind in ("blocks", "relates_to", "discovered_from"):
+        record.links += [Link(kind, target) for target in taking.names(fields, kind)]
+
+    past = events.pop(record.key, [])
+    archive = path.parent.parent / "events" / "archive" / path.name
+    for archived in _documents([archive] if archive.is_file() else [], reading):
+        past += taking.objects(archived, "events", "verb")
+    add_history(record, sessions.pop(record.key, []), past, reading.source)
+    note = taking.text(fields, "latest_note")
+    if note and all(note != happening.get("note") for happening in record.happenings):
+        record.note(note, record.updated_at, None)
+
+    for key in _DERIVED:
+        fields.pop(key, None)
+    spec.pop("v", None)
+    if origin.get("method") == "new":
+        del origin["method"]
+    own_meta = spec.pop("meta") if taking.table(spec, "meta") or spec.get("meta") == {} else {}
+    record.keep(fields)
+    record.keep(own_meta)
+    return record
+
+
+def read(database: Path, reading: Reading) -> Iterator[Record]:
+    sessions: dict[str, list[Fields]] = {}
+    ticket_of = {}
+    for session in _documents(_listing(database, "sessions/*"), reading):
+        ticket_of[str(session.get("id"))] = ticket = str(session.get("ticket"))
+        sessions.setdefault(ticket, []).append(session)
+    events: dict[str, list[Fields]] = {}
+    loose = _listing(database, "events/*") + _listing(database, "events/[0-9]*/*")
+    for event in _documents(loose, reading):
+        about = str(taking.table(event, "entity").get("id"))
+        events.setdefault(ticket_of.get(about, about), []).append(event)
+    paths = _listing(database, "tickets/*")
+    for path in reading.progress(paths, "Reading", lambda: len(paths)):
+        yield from reading.converted(path.name, _ticket, path, sessions, events, reading)
+    archived = {path.stem for path in _listing(database, "events/archive/*")}
+    for orphan in sorted({*sessions, *events} | archived - {path.stem for path in paths}):
+        reading.report.add("history was left out, as its ticket or session is missing", orphan)

@@ -1,0 +1,102 @@
+"""A source, read to its end before anything is written. Its records wait in a temporary file."""
+
+import pickle
+from collections.abc import Iterable
+from typing import IO, Any, NamedTuple
+
+from gitslop.errors import BadInput
+from gitslop.formats.reading import Reading
+from gitslop.formats.records import File, Item, Link, Log, Record
+from gitslop.model import ids, lifecycle, limits
+
+
+class Outline(NamedTuple):
+    """What must be known of every record at once."""
+
+    key: str
+    name: str | None
+    slug: str | None
+    created_at: str | None
+    updated_at: str | None
+    shared_key: bool
+    closed: bool
+    links: list[Link]
+    position: int  # In the temporary file.
+
+
+class Batch:
+    def __init__(self, items: Iterable[Item], reading: Reading, spool: IO[bytes]) -> None:
+        self.reading = reading
+        self.outlines: dict[str, Outline] = {}
+        self.memories: dict[str, Any] = {}
+        self.logs: dict[str, list[int]] = {}
+        self.files: list[File] = []
+        self._spool = spool
+        self._latest = ""
+        for item in items:
+            if isinstance(item, File):
+                self.files.append(item)
+            elif isinstance(item, Log):
+                self.logs.setdefault(item.id, []).append(self._put(pickle.dumps(item)))
+            else:
+                try:
+                    self._add(item)
+                except BadInput as error:
+                    reading.bad(item.place, error)
+
+    @property
+    def as_of(self) -> str:
+        """How recent the source is: the last time that it names, or else when it was saved."""
+        return self._latest or self.reading.saved_at
+
+    def _put(self, data: bytes) -> int:
+        position = self._spool.seek(0, 2)
+        self._spool.write(data)
+        return position
+
+    def load(self, position: int) -> Any:
+        self._spool.seek(position)
+        return pickle.load(self._spool)
+
+    def _add(self, record: Record) -> None:
+        data = pickle.dumps(record)
+        if len(data) > limits.TEXT_BYTES:
+            limits.check_texts([record.values, record.members, record.happenings])
+            if len(data) > limits.LOG_WRITE_BYTES:
+                raise BadInput(f"{record.key} is over the limit of 8 MiB for one ticket")
+        if record.key == ids.PROJECT and not record.members:
+            self.memories |= record.values
+            return
+        limits.checked_name(record.key, "id")
+        if name := record.values.get("name"):
+            limits.checked_name(name)
+        if record.updated_at:
+            named = (*(each["at"] for each in record.happenings), *(e.at for e in record.links))
+            self._latest = max(self._latest, record.updated_at, *filter(None, named))
+        if rival := self.outlines.get(record.key):
+            if "name" in record.values:
+                self.reading.report.add("of repeated ids the newest was taken", record.key)
+            if (record.updated_at or "") < (rival.updated_at or ""):
+                return
+            if "name" not in record.values:
+                record = _with_news(self.load(rival.position), record)
+                data = pickle.dumps(record)
+        self.outlines[record.key] = Outline(
+            record.key,
+            record.values.get("name"),
+            record.slug,
+            record.created_at,
+            record.updated_at,
+            record.shared_key,
+            record.values.get("state") in lifecycle.CLOSED,
+            record.links,
+            self._put(data),
+        )
+
+
+def _with_news(record: Record, news: Record) -> Record:
+    """A record without a name, such as a deletion, only adds to the one before it."""
+    record.values |= news.values
+    record.moments |= news.moments
+    record.updated_at = news.updated_at
+    return record

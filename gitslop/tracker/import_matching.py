@@ -1,0 +1,157 @@
+"""Which ticket each record of a source is, and what its links become."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+
+from gitslop.errors import BadInput
+from gitslop.formats.reading import Report
+from gitslop.formats.records import Link, Moment, Record
+from gitslop.model import ids, slugs
+from gitslop.model.events import member_key
+from gitslop.model.ticket import Ticket
+from gitslop.tracker.import_batch import Batch, Outline
+from gitslop.tracker.reader import Reader
+
+_STORED_ON_TARGET = {"blocks": "blocked_by", "child": "parent"}
+_WAITS = ("all_children", "any_child")
+_DAY = 86400
+
+
+def _same_birth(outline: Outline, ticket: Ticket) -> bool:
+    """Trackers that change their database round times, and may mistake their zone."""
+    born = ticket.events[0]
+    if not (outline.shared_key and outline.created_at) or born.get("undated"):
+        return True
+    apart = datetime.fromisoformat(outline.created_at) - datetime.fromisoformat(born["at"])
+    seconds = abs(apart.total_seconds())
+    shifted = seconds < _DAY and (seconds + 1) % 900 <= 2
+    return seconds <= 1 or (
+        shifted and any(w.value == outline.name for w in ticket.history("name"))
+    )
+
+
+class Matching:
+    def __init__(self, reader: Reader, batch: Batch, report: Report) -> None:
+        self._reader, self._batch, self._report = reader, batch, report
+        self._source = batch.reading.source
+        self._first_here = not reader.index.value("SELECT 1 FROM tickets")
+        self.ids: dict[str, str] = {}
+        self.new: set[str] = set()
+        self._slugs: dict[str, str] = {}
+        self._taken = {slugs.normal(key) for key in batch.outlines}
+        self._numbers: dict[str, int] = {}
+        self._incoming: dict[str, list[Link]] = {}
+        self._children: dict[str, list[str]] = {}
+        # Oldest first, so that a later version of the source numbers its slugs the same way.
+        for outline in sorted(batch.outlines.values(), key=lambda each: each.created_at or ""):
+            self.ids[outline.key] = self._identify(outline)
+            for link in outline.links:
+                if link.kind in _STORED_ON_TARGET:
+                    back = link._replace(kind=_STORED_ON_TARGET[link.kind], target=outline.key)
+                    self._incoming.setdefault(link.target, []).append(back)
+                elif link.kind == "parent":
+                    self._children.setdefault(link.target, []).append(outline.key)
+
+    def _called(self, key: str) -> Iterator[Ticket]:
+        """The tickets that earlier imports know by this id, from any source."""
+        if not self._first_here:
+            sql = "SELECT ticket FROM names WHERE kind = 'alias' AND name = ? ORDER BY 1"
+            yield from map(
+                self._reader.view.ticket, self._reader.index.column(sql, slugs.normal(key))
+            )
+
+    def _is_ours(self, ticket: Ticket, key: str) -> bool:
+        return ticket.events[0].get("source") == self._source and ticket.has("aliases", key)
+
+    def _derived(self, key: str, born: str | None) -> str:
+        return ids.derived_id("t", self._source, key, (born or "")[: len("YYYY-MM-DDThh:mm:ss")])
+
+    def _exists(self, ticket_id: str) -> bool:
+        sql = "SELECT 1 FROM tickets WHERE id = ?"
+        return not self._first_here and bool(self._reader.index.value(sql, ticket_id))
+
+    def _identify(self, outline: Outline) -> str:
+        key = outline.key
+        derived = self._derived(key, outline.created_at if outline.shared_key else None)
+        if self._exists(derived):
+            return derived
+        # An earlier list of GitHub issues may not have said which repository they are in.
+        if "#" in key and self._exists(
+            bare := self._derived(key[key.index("#") :], outline.created_at)
+        ):
+            return bare
+        namesakes = list(self._called(key))
+        for ticket in namesakes:
+            if self._is_ours(ticket, key) and _same_birth(outline, ticket):
+                return ticket.id
+        if namesakes:
+            self._report.add("ids that another project has too now fit both tickets", key)
+        self.new.add(derived)
+        self._slugs[key] = self._free_slug(self._wanted_slug(outline))
+        return derived
+
+    def _wanted_slug(self, outline: Outline) -> str:
+        if outline.slug:
+            with suppress(BadInput):
+                return slugs.checked(outline.slug)
+        return slugs.from_name(outline.name or f"{outline.key} deleted")
+
+    def _free_slug(self, wanted: str) -> str:
+        slug = wanted
+        while slug in self._taken or (not self._first_here and self._reader.candidates(slug)):
+            self._numbers[wanted] = number = self._numbers.get(wanted, 1) + 1
+            slug = f"{wanted}-{number}"
+        self._taken.add(slug)
+        return slug
+
+    def slug(self, outline: Outline, ticket: Ticket) -> str | None:
+        """A new ticket's slug, or the one that the source has changed to."""
+        if outline.key in self._slugs or not outline.slug:
+            return self._slugs.get(outline.key)
+        wanted = self._wanted_slug(outline)
+        given = [write.value for write in ticket.history("slug") if "source" in write.event]
+        if given and re.fullmatch(rf"{re.escape(wanted)}(-\d+)?", str(given[-1])):
+            return None
+        return wanted if wanted == ticket.slug else self._free_slug(wanted)
+
+    def _target(self, key: str) -> str | None:
+        if key in self.ids:
+            return self.ids[key]
+        return next((each.id for each in self._called(key) if self._is_ours(each, key)), None)
+
+    def _expanded(self, key: str, links: list[Link]) -> Iterator[Link]:
+        """The links that are stored on this ticket."""
+        for link in (*links, *self._incoming.get(key, ())):
+            if link.kind in _WAITS:
+                yield link._replace(kind="relates_to")
+                children = [child for child in self._children.get(link.target, ()) if child != key]
+                closed = (self._batch.outlines[child].closed for child in children)
+                if link.kind == "all_children" or not any(closed):
+                    yield from (link._replace(kind="blocked_by", target=each) for each in children)
+            elif link.kind not in _STORED_ON_TARGET or link.target not in self.ids:
+                yield link
+
+    def resolve_links(self, record: Record) -> None:
+        """Turn the record's links into its parent and edges. Those that can't be go to `meta`."""
+        own, missing, other_parents = self.ids[record.key], [], []
+        for kind, key, at, actor in self._expanded(record.key, record.links):
+            target = self._target(key)
+            if target is None or target == own or kind in _STORED_ON_TARGET:
+                missing.append({"type": kind, "id": key})
+                case = f"{record.key} {kind.replace('_', ' ')} {key or '(nothing)'}"
+                self._report.add("links to missing tickets were kept in meta", case)
+                continue
+            if kind == "parent" and record.values.get("parent") not in (None, target):
+                self._report.add("further parents became relations", f"{key} of {record.key}")
+                other_parents.append(key)
+                kind = "relates_to"
+            if kind == "parent":
+                record.values["parent"] = target
+            else:
+                record.members.setdefault(kind, []).append(target)
+            if at or actor:
+                stored = kind if kind == "parent" else member_key(kind, target)
+                record.moments.setdefault(stored, Moment("ticket.updated", at, actor))
+        record.keep({"missing_links": missing, "other_parents": other_parents})
