@@ -37,6 +37,7 @@ CREATE INDEX by_parent ON tickets (parent, state) WHERE parent IS NOT NULL;
 CREATE INDEX unheld ON tickets (state, priority, created_at)
     WHERE state = 1 AND blocked = 0 AND busy_below = 0;
 CREATE INDEX at_work ON tickets (state, active_at) WHERE state IN (2, 3);
+CREATE INDEX by_close ON tickets (state, state_at) WHERE state >= 4;
 CREATE INDEX with_questions ON tickets (state) WHERE asking = 1;
 CREATE INDEX with_conflicts ON tickets (state) WHERE conflicted = 1;
 CREATE INDEX with_reverts ON tickets (state) WHERE reverted IS NOT NULL;
@@ -47,7 +48,7 @@ CREATE TABLE edges (
 ) WITHOUT ROWID;
 CREATE INDEX by_target ON edges (dst, kind);
 
--- Labels, imported ids and question ids.
+-- Labels, imported ids, commits, question ids, and the words of live tickets' names.
 CREATE TABLE names (ticket TEXT, kind TEXT, name TEXT, PRIMARY KEY (ticket, kind, name))
     WITHOUT ROWID;
 CREATE INDEX by_name ON names (kind, name);

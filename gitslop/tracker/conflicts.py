@@ -11,11 +11,6 @@ from gitslop.store import waits
 from gitslop.tracker.reader import Reader
 from gitslop.tracker.writer import describe_cycle
 
-# Longer values are left for the person to paste.
-_LONGEST_IN_COMMAND = 80
-_FLAGS = {"details_md": "details", "next_action": "next", "defer_until": "defer"}
-_CLEARING = {"owner": "--clear-owner", "parent": "--clear-parent", "defer_until": "--undefer"}
-
 
 class Conflict(Model):
     """`field` is a field's name, or `cycle`, or `slug` for one that several tickets have."""
@@ -30,39 +25,9 @@ class Conflict(Model):
     fix: str
 
 
-def _word(value: object) -> str:
-    text = "" if value is None else str(value)
-    return shlex.quote(text) if len(text) <= _LONGEST_IN_COMMAND and text.isprintable() else "TEXT"
-
-
-def _keeping(handle: str, key: str, value: Any) -> str:
-    """The command that settles a conflict in favour of this value."""
-    table, _, entry = key.partition(".")
-    match table:
-        case "answer":
-            text = value.get("text") if isinstance(value, dict) else value
-            return f"answer {_word(entry)} -- {_word(text)}"
-        case "setting":
-            return f"config {_word(entry)} {_word(value)}"
-        case "memory":
-            return f"remember {_word(entry)} {_word(value)}" if value else f"forget {_word(entry)}"
-        case "plan":
-            return f"plan {handle} -- {' '.join(map(_word, value or []))}"
-        case "mr":
-            return f"link {handle} --mr {_word(value)}"
-        case "meta":
-            text = "" if value is None else limits.meta_value(value)
-            return f"update {handle} --meta {_word(f'{entry}={text}')}"
-        case "acceptance" | "context":
-            return f"update {handle} {' '.join(f'--{key} {_word(item)}' for item in value or [''])}"
-    if value is None and key in _CLEARING:
-        return f"update {handle} {_CLEARING[key]}"
-    return f"update {handle} --{_FLAGS.get(key, key)} {_word(value)}"
-
-
 def _of_field(ticket: Ticket, handle: str, rivals: Rivals) -> Conflict:
     values = [write.value for write in rivals.writes]
-    fix = f"git slop {_keeping(handle, rivals.key, values[0])}"
+    fix = f"git slop settle {handle} {shlex.quote(rivals.key)}"
     if rivals.key.startswith("meta."):
         values = [None if text is None else limits.meta_value(text) for text in values]
     return Conflict(

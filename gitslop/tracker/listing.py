@@ -1,14 +1,11 @@
 """Lists of tickets: `ready` and `list`."""
 
-from gitslop.errors import BadInput
-from gitslop.model import lifecycle
 from gitslop.model.events import State
-from gitslop.store import waits
-from gitslop.tracker import fields, publishing
+from gitslop.tracker import past, publishing
 from gitslop.tracker.operation import reads
 from gitslop.tracker.paging import DEFAULT_LIMIT, Listing, check_page
 from gitslop.tracker.reader import Reader
-from gitslop.tracker.readiness import BY_URGENCY, Selection, number
+from gitslop.tracker.readiness import BY_URGENCY, Selection
 from gitslop.tracker.rows import Row
 
 
@@ -69,30 +66,21 @@ def list_tickets(
     blocked: bool = False,
     stale: bool = False,
     awaiting_input: bool = False,
+    at: str | None = None,
     limit: int = DEFAULT_LIMIT,
     offset: int = 0,
 ) -> Tickets:
-    """Tickets in any state. `text` is looked for in names and slugs."""
+    """Tickets in any state, now or `at` an earlier time. `text` is part of a name or slug."""
     check_page(limit, offset)
-    chosen = Selection(reader).matching(labels, owner, priority)
-    if states:
-        if unknown := set(states) - set(lifecycle.STATES):
-            raise BadInput(f"{min(unknown)!r} is no state; use {', '.join(lifecycle.STATES)}")
-        chosen.where(f"t.state IN ({', '.join(str(number(s)) for s in states)})", tallied=True)
-    if text:
-        reader.index.db.create_function("casefold", 1, str.casefold, deterministic=True)
-        chosen.where("instr(casefold(t.name || ' ' || t.slug), ?)", text.casefold())
-    if parent:
-        chosen.where("t.parent = ?", fields.resolve_parent(reader, parent))
-    if subtree:
-        below = waits.with_descendants(reader.index.db, [fields.resolve_parent(reader, subtree)])
-        chosen.among(below)
-    if blocked:
-        chosen.where("t.blocked = 1", tallied=True)
-    if stale:
-        chosen.stale()
-    if awaiting_input:
-        chosen.awaiting_input()
-    return Tickets(
-        tickets=chosen.rows(f"t.state, {BY_URGENCY}", limit, offset), total=chosen.total()
-    )
+    with past.reading(reader, at) as then:
+        chosen = Selection(then).in_states(states).matching(labels, owner, priority)
+        chosen.named(text).children_of(parent).subtree_of(subtree)
+        if blocked:
+            chosen.blocked()
+        if stale:
+            chosen.stale()
+        if awaiting_input:
+            chosen.awaiting_input()
+        return Tickets(
+            tickets=chosen.rows(f"t.state, {BY_URGENCY}", limit, offset), total=chosen.total()
+        )

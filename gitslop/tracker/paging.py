@@ -9,12 +9,18 @@ from pydantic import Field
 from gitslop.errors import BadInput
 from gitslop.model.base import Model
 
+T = TypeVar("T")
+
 DEFAULT_LIMIT = 50
 
 
 def check_page(limit: int, offset: int = 0) -> None:
     if not (0 <= limit < 2**53 and 0 <= offset < 2**53):
         raise BadInput("limit and offset must be 0 or more; a limit of 0 means all")
+
+
+def page(entries: list[T], limit: int, offset: int = 0) -> list[T]:
+    return entries[offset : offset + limit if limit else None]
 
 
 class Listing(Model):
@@ -29,12 +35,17 @@ class Listing(Model):
     def cut(self, keep: int) -> Self:
         """A copy with only the `keep` most important entries."""
         dropped = self.entry_count() - keep
-        update: dict[str, object] = {"elided": [f"{dropped} entries left out to fit the budget"]}
+        note = f"{dropped} {'entry' if dropped == 1 else 'entries'} left out to fit the budget"
+        update: dict[str, object] = {"elided": [note]}
         for name in self.entry_fields:
             entries = getattr(self, name)[:keep]
             update[name] = entries
             keep -= len(entries)
         return self.model_copy(update=update)
+
+    def shortened(self) -> Self | None:
+        """What to try in place of nothing, when not even one entry fits."""
+        return None
 
 
 L = TypeVar("L", bound=Listing)
@@ -47,4 +58,7 @@ def within(listing: L, budget: int | None, size: Callable[[L], int]) -> L:
     if budget is None or not listing.entry_count() or size(listing) <= budget:
         return listing
     counts = range(1, listing.entry_count())
-    return listing.cut(bisect_left(counts, True, key=lambda n: size(listing.cut(n)) > budget))
+    keep = bisect_left(counts, True, key=lambda n: size(listing.cut(n)) > budget)
+    if not keep and (shortened := listing.shortened()) and size(shortened) <= budget:
+        return shortened
+    return listing.cut(keep)

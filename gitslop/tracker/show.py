@@ -2,17 +2,22 @@
 
 from typing import Any
 
+from pydantic import Field
+
 from gitslop.model.base import Actor, Model
 from gitslop.model.events import Stage
 from gitslop.model.ticket import Ticket
-from gitslop.tracker import conflicts, readiness
+from gitslop.tracker import conflicts, past, readiness
 from gitslop.tracker.conflicts import Conflict
+from gitslop.tracker.context import Pack, pack
 from gitslop.tracker.operation import reads
-from gitslop.tracker.paging import DEFAULT_LIMIT
+from gitslop.tracker.paging import DEFAULT_LIMIT, check_page
 from gitslop.tracker.reader import Reader
 from gitslop.tracker.readiness import BY_URGENCY
 from gitslop.tracker.rows import Plan, Question, Row, Session
+from gitslop.tracker.tree import Tree, tree_of
 
+LINKS_SHOWN = 20
 _NOTES_SHOWN = 5
 
 
@@ -67,6 +72,7 @@ class Landing(Model):
 
 
 class Detail(Row):
+    parent_url: str | None = Field(description="The web address of an external parent")
     spec: Spec
     blocks: list[str]
     blocked_by: list[str]
@@ -105,7 +111,10 @@ class AwaitingInput(Model):
 class Shown(Model):
     ticket: Detail
     awaiting_input: AwaitingInput
-    linked: list[Row]
+    linked: list[Row] = Field(description="The first tickets of each of its lists of links")
+    at: str | None = Field(description="The earlier time that is shown, if any")
+    tree: Tree | None
+    context: Pack | None
 
 
 def notes_of(ticket: Ticket, latest: int | None = None) -> list[Note]:
@@ -146,6 +155,7 @@ def detail(reader: Reader, ticket: Ticket) -> Detail:
     children = f"SELECT id FROM tickets t WHERE parent = ? ORDER BY state, {BY_URGENCY}"
     return Detail(
         **dict(reader.row(ticket.id)),
+        parent_url=reader.settings.link(ticket.get("parent")),
         spec=Spec(
             summary=ticket.get("summary", ticket.name),
             details_md=ticket.get("details_md", ""),
@@ -188,11 +198,7 @@ def detail(reader: Reader, ticket: Ticket) -> Detail:
     )
 
 
-@reads
-def show(reader: Reader, ref: str) -> Shown:
-    """One ticket in full."""
-    ticket = reader.find(ref)
-    found = detail(reader, ticket)
+def _linked(reader: Reader, found: Detail) -> list[Row]:
     links = (
         found.blocked_by,
         found.blocks,
@@ -200,12 +206,35 @@ def show(reader: Reader, ref: str) -> Shown:
         found.relates_to,
         found.discovered_from,
     )
-    linked = [found.parent or "", *(id for ids in links for id in ids[:DEFAULT_LIMIT])]
-    return Shown(
-        ticket=found,
-        awaiting_input=AwaitingInput(
-            open=len(ticket.open_questions()),
-            questions=[Question.of(ticket, asked) for asked in ticket.open_questions()],
-        ),
-        linked=reader.rows(dict.fromkeys(linked)),
-    )
+    first = (id for ids in links for id in ids[:LINKS_SHOWN])
+    return reader.rows(dict.fromkeys([found.parent or "", *first]))
+
+
+@reads
+def show(
+    reader: Reader,
+    ref: str,
+    *,
+    at: str | None = None,
+    tree: bool = False,
+    context: bool = False,
+    limit: int = DEFAULT_LIMIT,
+    budget: int | None = None,
+) -> Shown:
+    """One ticket in full, now or `at` an earlier time.
+
+    `limit` is for the tickets of `tree`, and `budget` for the characters of `context`.
+    """
+    check_page(limit)
+    with past.reading(reader, at) as then:
+        ticket = then.find(ref)
+        found = detail(then, ticket)
+        questions = [Question.of(ticket, asked) for asked in ticket.open_questions()]
+        return Shown(
+            ticket=found,
+            awaiting_input=AwaitingInput(open=len(questions), questions=questions),
+            linked=_linked(then, found),
+            at=None if at is None else past.now(then),
+            tree=tree_of(then, ticket.id, limit) if tree else None,
+            context=pack(then, ticket, budget) if context else None,
+        )

@@ -11,6 +11,13 @@ from gitslop.tracker import listing
 from gitslop.tracker.listing import Ready, Tickets
 from gitslop.tracker.paging import DEFAULT_LIMIT
 
+InStates = Annotated[
+    list[State] | None, Option("--state", metavar="STATE", help="In any of these states; repeats")
+]
+At = Annotated[
+    str | None, Option("--at", metavar="WHEN", help="As it was at a time or a tracker commit")
+]
+
 
 def _render_ready(page: Page, found: Ready) -> None:
     rendering.rows(page, found.ready)
@@ -61,9 +68,7 @@ def _render_list(page: Page, found: Tickets) -> None:
 def list_(
     call: Call,
     text: Annotated[str | None, Argument(metavar="[TEXT]", help="Part of a name or slug")] = None,
-    states: Annotated[
-        list[State] | None, Option("--state", metavar="STATE", help="In any of these; repeats")
-    ] = None,
+    states: InStates = None,
     labels: WithLabels = None,
     owner: WithOwner = None,
     priority: WithPriority = None,
@@ -74,6 +79,7 @@ def list_(
     awaiting_input: Annotated[
         bool, Option("--awaiting-input", help="Only with an open question")
     ] = False,
+    at: At = None,
     limit: Limit = DEFAULT_LIMIT,
     offset: Offset = 0,
     budget: Budget = None,
@@ -91,6 +97,7 @@ def list_(
         blocked=blocked,
         stale=stale,
         awaiting_input=awaiting_input,
+        at=at,
         limit=limit,
         offset=offset,
     )

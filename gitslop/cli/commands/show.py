@@ -1,14 +1,20 @@
 import json
+from typing import Annotated
+
+from typer import Option
 
 from gitslop.cli import rendering
 from gitslop.cli.call import Call
+from gitslop.cli.commands.listing import At
+from gitslop.cli.layout import branches, headline, local_time
 from gitslop.cli.options import Ref
 from gitslop.cli.text import Page, Piece, Styled, age
 from gitslop.tracker import show as showing
 from gitslop.tracker.conflicts import Conflict
-from gitslop.tracker.show import Detail, Shown
+from gitslop.tracker.paging import DEFAULT_LIMIT
+from gitslop.tracker.show import LINKS_SHOWN, Detail, Shown
+from gitslop.tracker.tree import Tree
 
-_LINKS_SHOWN = 20
 _VALUE_SHOWN = 200
 
 
@@ -81,25 +87,35 @@ def _render_links(page: Page, shown: Shown) -> None:
         "Parent": [ticket.parent] if ticket.parent else [],
         "Blocked by": ticket.blocked_by,
         "Blocks": ticket.blocks,
-        "Children": ticket.children,
+        "Children": [] if shown.tree else ticket.children,
         "Related": ticket.relates_to,
         "Discovered from": ticket.discovered_from,
     }
     for title, linked in links.items():
         if linked:
             page.heading(title)
-            first = linked[:_LINKS_SHOWN]
+            first = linked[:LINKS_SHOWN]
             rendering.rows(page, (rows[id] for id in first if id in rows), "  ")
             for outside in (id for id in first if id not in rows):
-                page.line(f"  {outside}")
+                url = ticket.parent_url if outside == ticket.parent else None
+                page.line(f"  {outside}", f"  {url}" if url else "")
             if len(linked) > len(first):
                 page.line(Styled(f"  and {len(linked) - len(first):,} more", "dim"))
 
 
-def _render(page: Page, shown: Shown) -> None:
+def _render_tree(page: Page, tree: Tree, focus: str) -> None:
+    page.heading("Tree")
+    for stem, node in zip(branches([node.depth for node in tree.nodes]), tree.nodes, strict=True):
+        handle, state, priority, *_ = rendering.cells(node)
+        name = Styled(f"{node.name}  ← this one", "bold") if node.id == focus else node.name
+        page.line("  ", Styled(stem, "dim"), handle, "  ", state, "  ", priority, "  ", name)
+    if more := tree.total - len(tree.nodes):
+        page.line(Styled(f"  and {more:,} more; --limit 0 shows all", "dim"))
+
+
+def _render_ticket(page: Page, shown: Shown) -> None:
     ticket = shown.ticket
-    handle, state, priority, *_ = rendering.cells(ticket)
-    page.line(handle, "  ", state, "  ", priority, "  ", Styled(ticket.name, "bold"))
+    headline(page, ticket)
     if shown.awaiting_input.questions:
         page.heading("Waiting for an answer")
         for question in shown.awaiting_input.questions:
@@ -124,5 +140,31 @@ def _render(page: Page, shown: Shown) -> None:
             page.block(note.text, "    ")
 
 
-def show(call: Call, ref: Ref) -> Shown:
-    return call.emit(showing.show(call.workspace, ref), _render)
+def _render(page: Page, shown: Shown) -> None:
+    if shown.at:
+        page.line(Styled(f"As it was at {local_time(shown.at)}", "yellow"))
+    if shown.context is None:
+        _render_ticket(page, shown)
+    else:
+        page.block(shown.context.text)
+    if shown.tree:
+        _render_tree(page, shown.tree, shown.ticket.id)
+
+
+def show(
+    call: Call,
+    ref: Ref,
+    context: Annotated[bool, Option("--context", help="Print its context pack")] = False,
+    tree: Annotated[bool, Option("--tree", help="Add its ancestors and descendants")] = False,
+    at: At = None,
+    limit: Annotated[
+        int, Option(metavar="N", help="Show at most this many descendants; 0 for all")
+    ] = DEFAULT_LIMIT,
+    budget: Annotated[
+        int | None, Option(metavar="N", help="Keep the context pack within N characters")
+    ] = None,
+) -> Shown:
+    shown = showing.show(
+        call.workspace, ref, at=at, tree=tree, context=context, limit=limit, budget=budget
+    )
+    return call.emit(shown, _render)

@@ -1,0 +1,94 @@
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Annotated
+
+from typer import Argument
+
+from gitslop.cli import rendering
+from gitslop.cli.call import Call
+from gitslop.cli.layout import local_time
+from gitslop.cli.options import Budget, Limit, Offset
+from gitslop.cli.text import Page, Styled, counted
+from gitslop.model.events import SET_FIELDS
+from gitslop.tracker import diff as comparing
+from gitslop.tracker.diff import Changed, Digest, FieldChange, Heading
+from gitslop.tracker.narration import brief, shown
+from gitslop.tracker.paging import DEFAULT_LIMIT
+
+_TITLES: dict[Heading, str] = {
+    "asked": "Waiting for an answer",
+    "done": "Done",
+    "review": "Put up for review",
+    "dropped": "Dropped",
+    "started": "Started",
+    "reopened": "Reopened",
+    "stopped": "Handed back",
+    "created": "New",
+    "updated": "Changed",
+}
+_WITH_VALUES = ("name", "slug", "priority", "owner", "parent", "defer_until", "stage", "mr")
+_SHOWN_ELSEWHERE = ("outcome", "reason", "head", "branch", "cycle")
+_LONGEST_LINE = 160
+
+
+def _field(change: FieldChange) -> str:
+    field, before, after = change.field, change.before, change.after
+    if field in SET_FIELDS:
+        signed = [f"+{shown(field, each)}" for each in after if each not in before]
+        signed += [f"-{shown(field, each)}" for each in before if each not in after]
+        return f"{field} {brief(' '.join(signed))}"
+    if field in _WITH_VALUES:
+        values = ["none" if value is None else shown(field, value) for value in (before, after)]
+        return f"{field} {' → '.join(values[before is None :])}"
+    return field
+
+
+def _details(ticket: Changed) -> Iterator[str]:
+    changes = [_field(change) for change in ticket.fields if change.field not in _SHOWN_ELSEWHERE]
+    amounts = {"commit": ticket.commits, "note": ticket.notes}
+    changes += [counted(amount, noun) for noun, amount in amounts.items() if amount]
+    yield ", ".join(changes)
+    for question in ticket.questions:
+        answer = question.answer and f" Answer: {brief(question.answer.text or '')}"
+        yield f"{question.id} {brief(question.text, _LONGEST_LINE)}{answer or ''}"
+    yield brief(ticket.resolution or ticket.latest_note or "", _LONGEST_LINE)
+
+
+def _render(page: Page, digest: Digest) -> None:
+    period = f"{local_time(digest.since)} to {local_time(digest.until)}"
+    amounts = f"{counted(digest.events, 'event')}, {counted(digest.total, 'ticket')}"
+    tally = ", ".join(
+        f"{n:,} {what}" for what, n in digest.counts.items() if n and what != "created"
+    )
+    page.line(
+        f"{period}: {amounts if digest.events else 'nothing changed'}", tally and f" ({tally})"
+    )
+    for heading, tickets in groupby(digest.tickets, lambda ticket: ticket.heading):
+        page.heading(_TITLES[heading])
+        for ticket in tickets:
+            new = "new, " * (ticket.was is None and heading != "created")
+            by = Styled(f"  {new}by {', '.join(actor.name for actor in ticket.by)}", "dim")
+            page.line("  ", rendering.handle(ticket), f"  {ticket.name}", by)
+            for line in filter(None, _details(ticket)):
+                page.line("    ", Styled(line, "dim"))
+    if digest.project:
+        page.heading("Settings and memory")
+        for line in digest.project:
+            page.line(f"  {line}")
+
+
+def diff(
+    call: Call,
+    since: Annotated[str, Argument(metavar="[WHEN]", help="From when; 1d by default")] = "1d",
+    until: Annotated[
+        str | None, Argument(metavar="[WHEN]", help="Until when; now by default")
+    ] = None,
+    limit: Limit = DEFAULT_LIMIT,
+    offset: Offset = 0,
+    budget: Budget = None,
+) -> Digest:
+    """Each ticket appears once, under the most notable thing that happened to it."""
+    found = comparing.diff(call.workspace, since, until, limit=limit, offset=offset)
+    fitted = call.emit_listing(found, _render, budget)
+    call.note_cut(len(fitted.tickets), fitted.total, offset)
+    return fitted

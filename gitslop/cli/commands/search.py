@@ -1,0 +1,54 @@
+from functools import partial
+from typing import Annotated
+
+from typer import Argument
+
+from gitslop.cli.call import Call
+from gitslop.cli.commands.listing import InStates
+from gitslop.cli.layout import headline
+from gitslop.cli.options import Budget, Limit, Offset, WithLabels, WithOwner, WithPriority
+from gitslop.cli.text import Page, Styled, counted
+from gitslop.tracker import search as searching
+from gitslop.tracker.paging import DEFAULT_LIMIT
+from gitslop.tracker.search import Found
+
+
+def _render(query: str, page: Page, found: Found) -> None:
+    for hit in found.results:
+        headline(page, hit)
+        if hit.snippet != hit.name:
+            pieces = (
+                searching.marked(hit.snippet, query) if page.terminal else [(hit.snippet, False)]
+            )
+            page.line("  ", *(Styled(text, "yellow" if match else "dim") for text, match in pieces))
+    page.line(Styled(f"{counted(found.total, 'ticket')} found.", "dim"))
+
+
+def search(
+    call: Call,
+    words: Annotated[list[str], Argument(metavar="WORDS...", help="Words, or parts of words")],
+    states: InStates = None,
+    labels: WithLabels = None,
+    owner: WithOwner = None,
+    priority: WithPriority = None,
+    limit: Limit = DEFAULT_LIMIT,
+    offset: Offset = 0,
+    budget: Budget = None,
+) -> Found:
+    """A ticket matches if it holds every word, in any field, note or question. Case and accents
+    don't matter, and punctuation is plain text. Matches in the name come first.
+    """
+    query = " ".join(words)
+    found = searching.search(
+        call.workspace,
+        query,
+        states=states,
+        labels=labels,
+        owner=owner,
+        priority=priority,
+        limit=limit,
+        offset=offset,
+    )
+    shown = call.emit_listing(found, partial(_render, query), budget)
+    call.note_cut(len(shown.results), shown.total, offset)
+    return shown

@@ -1,0 +1,40 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gitslop.cli.call import Call
+from gitslop.cli.options import Budget, Limit, Offset
+from gitslop.cli.text import Page, Piece, Styled, counted
+from gitslop.tracker import sql as querying
+from gitslop.tracker.paging import DEFAULT_LIMIT
+from gitslop.tracker.sql import DEFAULT_SECONDS, Table
+
+
+def _cell(value: object) -> Piece:
+    return Styled("null", "dim") if value is None else str(value) or Styled('""', "dim")
+
+
+def _render(page: Page, found: Table) -> None:
+    header = [Styled(column, "bold") for column in found.columns]
+    page.table([header, *([_cell(value) for value in row.values()] for row in found.rows)])
+    page.line(Styled(f"{counted(found.total, 'row')}.", "dim"))
+
+
+def sql(
+    call: Call,
+    query: Annotated[str, Argument(metavar="QUERY", help="One SELECT; - reads stdin")],
+    timeout: Annotated[
+        float, Option(metavar="SECONDS", help="Stop the query after this long")
+    ] = DEFAULT_SECONDS,
+    limit: Limit = DEFAULT_LIMIT,
+    offset: Offset = 0,
+    budget: Budget = None,
+) -> Table:
+    """The dialect is SQLite's, and the views are `tickets`, `edges`, `sessions` and `events`.
+    `PRAGMA table_info(tickets)` lists a view's columns.
+    """
+    text = call.file(query) if query == "-" else query
+    found = querying.sql(call.workspace, text, limit=limit, offset=offset, timeout=timeout)
+    shown = call.emit_listing(found, _render, budget)
+    call.note_cut(len(shown.rows), shown.total, offset)
+    return shown
