@@ -62,8 +62,8 @@ GROUPS: dict[str, dict[str, Entry]] = {
     },
     "Review": {
         "link": Entry("links", "Link a merge request or commits to a ticket", everyday=False),
-        "series": Entry("links", "List a ticket's commits as a numbered series", everyday=False),
-        "which": Entry("links", "List the tickets behind a commit", everyday=False),
+        "series": Entry("links", "List a ticket's commits as a numbered series"),
+        "which": Entry("links", "List the tickets behind a commit"),
         "check": Entry(
             "gate", "Run the checks and record the result against the commit", everyday=False
         ),
