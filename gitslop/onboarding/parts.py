@@ -10,7 +10,7 @@ import tomllib
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from gitslop.onboarding import jsonc
+from gitslop.formats import jsonc
 
 SERVER_NAME = "slop"
 

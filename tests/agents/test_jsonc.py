@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitslop.onboarding import jsonc
+from gitslop.formats import jsonc
 
 TRICKY = ["//", "/*", "*/", ",]", ", }", '"', "\\", "é", "a"]
 texts = st.lists(st.sampled_from(TRICKY), max_size=3).map("".join)

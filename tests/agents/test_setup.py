@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from gitslop.onboarding import jsonc
+from gitslop.formats import jsonc
 
 AGENTS = ["claude", "codex", "opencode", "gemini"]
 SERVER = {"command": "git", "args": ["slop", "mcp"]}

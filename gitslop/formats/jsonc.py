@@ -1,4 +1,4 @@
-"""Adding to and removing from JSON with comments, with every other character left in place."""
+"""JSON with comments: reading it, and editing it with every other character left in place."""
 
 import json
 import re
@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 Key = str | int
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_STRING_OR_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*[\s\S]*?\*/)")
+# What is never closed matches too, or every later opening would scan to the end again.
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_STRING_OR_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*[\s\S]*?\*/)|/\*[\s\S]*")
 _STRING_OR_LAST_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*,|(,)(?=\s*[\]}}])")
 _SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder()
@@ -27,9 +28,14 @@ def _blanked(pattern: re.Pattern[str], text: str) -> str:
     return pattern.sub(lambda found: re.sub(".", " ", found[0]) if found[1] else found[0], text)
 
 
+def plain(text: str) -> str:
+    """JSON of the same length, with spaces for the comments and for commas before a bracket."""
+    return _blanked(_STRING_OR_LAST_COMMA, _blanked(_STRING_OR_COMMENT, text))
+
+
 def loads(text: str) -> Any:
     """Raises `ValueError`, with the line and column."""
-    return json.loads(_blanked(_STRING_OR_LAST_COMMA, _blanked(_STRING_OR_COMMENT, text)))
+    return json.loads(plain(text))
 
 
 class Document:
@@ -38,7 +44,7 @@ class Document:
     def __init__(self, text: str) -> None:
         self.text = text
         self._uncommented = _blanked(_STRING_OR_COMMENT, text)
-        self._plain = _blanked(_STRING_OR_LAST_COMMA, self._uncommented)
+        self._plain = plain(text)
 
     def _skip(self, position: int) -> int:
         """The next position that is neither space nor comment."""
