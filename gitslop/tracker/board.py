@@ -5,6 +5,7 @@ from itertools import groupby
 from gitslop.model.base import Model
 from gitslop.model.events import State
 from gitslop.model.ticket import Ticket
+from gitslop.store.waits import LIVE_STATES
 from gitslop.tracker import board_text, revising
 from gitslop.tracker.board_text import Place
 from gitslop.tracker.operation import reads
@@ -48,6 +49,8 @@ def board(reader: Reader, *, limit: int = DEFAULT_LIMIT) -> Board:
 
     def section(state: State, order: str, limit: int) -> tuple[int, int]:
         chosen = Selection(reader).where(f"t.state = {number(state)}", tallied=True)
+        if state == "done":
+            chosen.where(f"t.state >= {LIVE_STATES}", tallied=True)  # For the index `by_close`.
         tickets = [lookup(row.id) for row in chosen.rows(order, limit)]
         lanes = [(place, list(group)) for place, group in groupby(tickets, place_of)]
         total, brief = chosen.total(), state == "done"

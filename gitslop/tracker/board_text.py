@@ -29,7 +29,7 @@ _KEYS = (*_SINGLE, *_COMMA_LISTS, *_REPEATING, "outcome", "reason")
 
 _UNSAFE = r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]|&(?=#[0-9]+;)|\s\Z"
 _STAMP_LINE = re.compile(f"<!-- board ({STAMP.pattern}) -->")
-_HEADING = re.compile(r" {0,3}(#{1,3})(?:\s+(.*))?")
+_HEADING = re.compile(r" {0,3}(###?(?!#)|#(?!\S))\s*(.*)")
 _FIELD = re.compile(r" {0,3}[-*+]\s+([A-Za-z][A-Za-z_ -]{0,20}):(?!//)\s*(.*)")
 _QUOTED = re.compile(r" {0,3}> ?")
 
@@ -156,7 +156,7 @@ class Parsed:
         elif bare.startswith("<!--") and bare.endswith("-->"):
             pass
         elif (title := _HEADING.fullmatch(line)) and not (block and title[1] == "#"):
-            self._begin(number, len(title[1]), title[2] or "")
+            self._begin(number, len(title[1]), title[2])
         elif block:
             entry = _FIELD.fullmatch(line)
             key = re.sub("[ -]", "_", entry[1].strip().lower()) if entry else ""

@@ -8,7 +8,7 @@ from gitslop.model import lifecycle
 from gitslop.model.base import Actor
 from gitslop.model.events import Event
 from gitslop.model.ticket import Ticket
-from gitslop.store.waits import GIVEN
+from gitslop.store.waits import GIVEN, LIVE_STATES
 from gitslop.tracker import memory, questions, readiness
 from gitslop.tracker.reader import Reader
 from gitslop.tracker.rows import Plan, Question, Row
@@ -158,7 +158,7 @@ def _linked(reader: Reader, section: str, ids: Sequence[str], rank: float) -> It
     """Live tickets first. What a closed one delivered is the first thing to be shortened."""
     if not ids:
         return
-    order = f"state >= {len(lifecycle.LIVE)}, state_at DESC, id"
+    order = f"state >= {LIVE_STATES}, state_at DESC, id"
     clauses = f"WHERE id IN {GIVEN} ORDER BY {order} LIMIT {_LINKS}"
     rows = reader.select(clauses, json.dumps(ids))
     for number, row in enumerate(rows):

@@ -70,10 +70,13 @@ def opened(reader: Reader, ref: str) -> Opened:
 @writes
 def save(writer: Writer, ref: str, text: str, stamp: str) -> Edited:
     """Record what was changed in the text since it was opened."""
+    id, after = writer.resolve(ref), _parsed(text)
+    if not after:
+        return Edited(ticket=writer.row(id), changed=False)
     printout = Printout(writer, stamp)
-    seen = printout.ticket(writer.resolve(ref))
-    before, after = _parsed(_written(_form(seen, printout.ticket))), _parsed(text)
+    seen = printout.ticket(id)
+    before = _parsed(_written(_form(seen, printout.ticket)))
     if unknown := after.keys() - before.keys() - {"meta"}:
         raise BadInput(f"{min(unknown)} can't be edited here; the fields are {', '.join(before)}")
-    changed = bool(after) and revising.revise(writer, printout, seen, before, fields.dated(after))
-    return Edited(ticket=writer.row(seen.id), changed=changed)
+    changed = revising.revise(writer, printout, seen, before, fields.dated(after))
+    return Edited(ticket=writer.row(id), changed=changed)

@@ -92,7 +92,7 @@ def test_only_the_persons_changes_are_written(team, save):
 def test_new_blocks_name_each_other_and_are_created_once(team):
     blocks = (
         "### Ship it\n- Priority: P1\n- blocked by: test-it, open\n\nSome text\n\n"
-        "```\n### Not a ticket\n- priority: 4\n```\n\n### Test it\n"
+        "```\n### Not a ticket\n- priority: 4\n```\n\n###Test it\n"
     )
     text = added(printed(team), "Backlog", blocks)
     ship, test = apply_board(team.api(), text).created

@@ -1,4 +1,5 @@
 import subprocess
+import sys
 from pathlib import Path
 
 from gitslop.cli import rendering
@@ -18,9 +19,12 @@ def _render(page: Page, edited: Edited) -> None:
 
 
 def _open_editor(call: Call, path: Path) -> None:
-    editor = run.git(call.workspace.location, "var", "GIT_EDITOR")
+    location = call.workspace.location
+    editor = run.git(location, "var", "GIT_EDITOR")
     # As git runs it: the setting is a shell command, and the file its last argument.
-    if code := subprocess.run(["sh", "-c", f'{editor} "$@"', editor, path]).returncode:
+    command = ["sh", "-c", f'{editor} "$@"', editor, str(path)]
+    # Our stdout may be a pipe that waits for JSON, but stderr is the terminal.
+    if code := subprocess.run(command, cwd=location.work_tree, stdout=sys.stderr).returncode:
         raise BadInput(f"the editor exited with {code}, so nothing was written")
 
 
