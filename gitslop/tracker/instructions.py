@@ -5,7 +5,7 @@ from gitslop.model.base import Model
 from gitslop.tracker.operation import reads
 from gitslop.tracker.reader import Reader
 
-_ROLE_KEY = "role:"
+ROLE_KEY = "role:"
 _MEMORY_CHARACTERS = 6000
 
 _OPENING = """\
@@ -119,9 +119,9 @@ def instructions(reader: Reader, role: str = "dev", *, memory: bool = True) -> I
     """
     stored = {key: str(text) for key, text in reader.project().table("memory").items()}
     own_words = {
-        key.removeprefix(_ROLE_KEY): stored.pop(key)
+        key.removeprefix(ROLE_KEY): stored.pop(key)
         for key in list(stored)
-        if key.startswith(_ROLE_KEY)
+        if key.startswith(ROLE_KEY)
     }
     if role not in LOOPS and role not in own_words:
         raise BadInput(

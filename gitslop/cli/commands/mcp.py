@@ -1,0 +1,15 @@
+import sys
+
+from gitslop.cli.call import Call, complain
+
+
+def mcp(call: Call) -> None:
+    """An agent starts this itself and talks to it on stdin and stdout; `git slop setup` arranges
+    that. The tools are the loop's commands. None runs a command or opens a path for its caller.
+    """
+    call.needs_own_process()
+    if sys.stdin.isatty():
+        complain("note", "dim", "waiting for an MCP client; Ctrl-D ends it")
+    from gitslop.mcp import server
+
+    server.serve(actor=call.actor, offline=call.offline)

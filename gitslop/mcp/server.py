@@ -1,0 +1,138 @@
+"""The server: each call runs its operation in a thread, on a workspace of its own."""
+
+from collections import defaultdict
+from contextlib import suppress
+from importlib import metadata
+from typing import Any
+
+import anyio
+import anyio.to_thread
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from gitslop.errors import SlopError
+from gitslop.git.location import Location
+from gitslop.mcp import bounds
+from gitslop.mcp.sessions import OwnSessions
+from gitslop.mcp.tools import TOOLS, Tool
+from gitslop.tracker import identity
+from gitslop.tracker.identity import Harness
+from gitslop.tracker.workspace import Workspace
+
+_INTRODUCTION = (
+    "This repository's work tracker. Call `instructions` once, then `context` for your current "
+    "ticket or `start` to claim one. Heed the `warnings` in any result."
+)
+_CALLS_OF_ONE_TOOL = 8
+
+
+def _listed(name: str, tool: Tool) -> types.Tool:
+    return types.Tool(
+        name=name,
+        description=tool.description,
+        input_schema=tool.signature.schema(),
+        # A write only ever adds to a ticket's history.
+        annotations=types.ToolAnnotations(read_only_hint=tool.read_only, destructive_hint=False),
+    )
+
+
+def _failure(message: str, warnings: list[str]) -> types.CallToolResult:
+    text = "\n".join([message, *(f"warning: {warning}" for warning in warnings)])
+    safe = text[: bounds.CHARACTERS].encode(errors="backslashreplace").decode()
+    return types.CallToolResult(content=[types.TextContent(text=safe)], is_error=True)
+
+
+def _config_stamp(location: Location) -> tuple[int, int] | None:
+    with suppress(OSError):
+        found = (location.common_dir / "config").stat()
+        return found.st_ino, found.st_mtime_ns
+    return None
+
+
+class Service:
+    def __init__(self, actor: str | None, offline: bool) -> None:
+        self._actor, self._offline = actor, offline
+        self._tools = types.ListToolsResult(tools=[_listed(*each) for each in TOOLS.items()])
+        # Threads are rationed by tool, so that calls which wait for the remote hold up no others.
+        self._threads: dict[str, anyio.CapacityLimiter] = defaultdict(
+            lambda: anyio.CapacityLimiter(_CALLS_OF_ONE_TOOL)
+        )
+        # By Codex's thread, since one server may serve several of them.
+        self._sessions: dict[str | None, OwnSessions] = defaultdict(OwnSessions)
+        self._known: tuple[Location, object] | None = None
+
+    def _location(self, *, reading: bool) -> Location:
+        """Asking git takes longer than a read, so reads ask only when the configuration changed."""
+        known = self._known
+        if reading and known and known[1] == _config_stamp(known[0]):
+            return known[0]
+        stamp = known and _config_stamp(known[0])
+        location = Location.find()
+        self._known = location, stamp
+        return location
+
+    def _run(
+        self, tool: Tool, given: dict[str, Any], harness: Harness, sessions: OwnSessions
+    ) -> types.CallToolResult:
+        warnings: list[str] = []
+        try:
+            location = self._location(reading=tool.read_only)
+            workspace = Workspace(
+                location, actor=self._actor, offline=self._offline, warn=warnings.append
+            )
+            workspace.harness = harness
+            sessions.apply_to(workspace)
+            result = tool(workspace, given)
+        except SlopError as error:
+            return _failure(str(error), warnings)
+        except Exception as error:
+            return _failure(f"unexpected {type(error).__name__}: {error}", warnings)
+        # Inside the result, because agents show their model either the text or the structure.
+        told = {"warnings": list(dict.fromkeys(warnings))} if warnings else {}
+        value = bounds.bounded(told | result.model_dump(mode="json"))
+        text = types.TextContent(text=bounds.as_json(value))
+        return types.CallToolResult(content=[text], structured_content=value)
+
+    async def list_tools(self, _context: object, _params: object) -> types.ListToolsResult:
+        return self._tools
+
+    async def call_tool(
+        self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        if params.name not in TOOLS:
+            return _failure(f"there is no tool {params.name!r}; use {', '.join(TOOLS)}", [])
+        client = context.session.client_params
+        harness = identity.client_harness(
+            client.client_info.name if client else "", dict(params.meta or {}).get("threadId")
+        )
+        return await anyio.to_thread.run_sync(
+            self._run,
+            TOOLS[params.name],
+            params.arguments or {},
+            harness,
+            self._sessions[harness.session_id],
+            limiter=self._threads[params.name],
+        )
+
+    async def serve(self) -> None:
+        server: Server[Any] = Server(
+            "git-slop",
+            version=metadata.version("git-slop"),
+            instructions=_INTRODUCTION,
+            on_list_tools=self.list_tools,
+            on_call_tool=self.call_tool,
+        )
+        try:
+            # The transport points stdout at stderr meanwhile, for this process and its children.
+            async with stdio_server() as (incoming, outgoing):
+                await server.run(incoming, outgoing, server.create_initialization_options())
+        finally:
+            for sessions in self._sessions.values():
+                sessions.close()
+
+
+def serve(*, actor: str | None = None, offline: bool = False) -> None:
+    """Serve the current repository on stdin and stdout, until stdin ends."""
+    anyio.run(Service(actor, offline).serve)

@@ -1,0 +1,114 @@
+"""Which sessions are an agent's own, where several agents share one worktree.
+
+A command acts in whichever session the worktree started last. A server knows better: it acts in
+those that it started itself, and never in one that another running server started. The rest, from
+the command line or from a server that has ended, it takes up as a command would.
+"""
+
+import weakref
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from gitslop.errors import SlopError
+from gitslop.git.location import Location
+from gitslop.store import lock
+from gitslop.tracker import transactions
+from gitslop.tracker.workspace import Workspace
+from gitslop.tracker.worktree_sessions import WorktreeSessions
+
+
+def _sign(location: Location, session: str) -> Path:
+    """A file that the session's server keeps locked. The system frees it if that is killed."""
+    return location.git_dir / "slop-served" / f"{quote(session, safe='')}.flock"
+
+
+def _is_served(location: Location, session: str) -> bool:
+    sign = _sign(location, session)
+    try:
+        if sign.exists():
+            with lock.locked(sign, 0):
+                sign.unlink()
+    except lock.Busy:
+        return True
+    except OSError:
+        pass
+    return False
+
+
+def _has_ended(workspace: Workspace, ticket_id: str, session: str) -> bool:
+    """A session that was taken over hasn't: its agent must go on being told so."""
+    ticket = transactions.read(workspace, lambda reader: reader.view.ticket(ticket_id))
+    claim = ticket.active_claim
+    return not ticket.displaced(session) and not (claim and claim["session"] == session)
+
+
+class _Held(NamedTuple):
+    session: str
+    sign: ExitStack
+
+
+class OwnSessions:
+    """The sessions that one agent started through this server, by ticket."""
+
+    def __init__(self) -> None:
+        self.held: dict[str, _Held] = {}
+
+    def add(self, location: Location, ticket_id: str, session: str) -> None:
+        self._release(ticket_id)
+        sign, path = ExitStack(), _sign(location, session)
+        # The claim stands whether or not others can be told whose it is.
+        with suppress(OSError, lock.Busy):
+            sign.enter_context(lock.locked(path, 0))
+            sign.callback(path.unlink, missing_ok=True)
+        self.held[ticket_id] = _Held(session, sign)
+
+    def _release(self, ticket_id: str) -> None:
+        if held := self.held.pop(ticket_id, None):
+            with suppress(OSError):
+                held.sign.close()
+
+    def close(self) -> None:
+        for ticket_id in list(self.held):
+            self._release(ticket_id)
+
+    def release_ended(self, workspace: Workspace, ticket_ids: list[str]) -> None:
+        for ticket_id in ticket_ids:
+            held = self.held.get(ticket_id)
+            # A log that can't be read is that ticket's problem, and mustn't fail every call.
+            with suppress(SlopError):
+                if held and _has_ended(workspace, ticket_id, held.session):
+                    self._release(ticket_id)
+
+    def apply_to(self, workspace: Workspace) -> None:
+        """Make the workspace act in this agent's sessions."""
+        restarted = [
+            ticket_id
+            for ticket_id, held in list(self.held.items())
+            if workspace.sessions.on(ticket_id)[-1:] != [held.session]
+        ]
+        self.release_ended(workspace, restarted)
+        workspace.sessions = _AsSeenByOne(workspace, self)
+
+
+class _AsSeenByOne(WorktreeSessions):
+    def __init__(self, workspace: Workspace, own: OwnSessions) -> None:
+        super().__init__(workspace.location)
+        # The workspace holds this object, and should be freed as soon as its call ends.
+        self._workspace: Workspace = weakref.proxy(workspace)
+        self._own = own
+
+    def tickets(self) -> list[str]:
+        return sorted({*super().tickets(), *self._own.held})
+
+    def on(self, ticket_id: str) -> list[str]:
+        if held := self._own.held.get(ticket_id):
+            return [held.session]
+        location = self._workspace.location
+        return [each for each in super().on(ticket_id) if not _is_served(location, each)]
+
+    def confirm(self, ticket_id: str, session: str) -> None:
+        self._own.release_ended(self._workspace, list(self._own.held))
+        self._own.add(self._workspace.location, ticket_id, session)
+        super().confirm(ticket_id, session)
