@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Annotated, Any, Literal, NotRequired, cast
 
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
 from gitslop.model import times
@@ -18,7 +18,7 @@ Stage = Literal["plan", "do", "check", "act"]
 
 # Signed, and far enough from 64 bits that adding to one can't overflow SQLite or TOML.
 Integer = Annotated[int, Field(ge=-(2**53), le=2**53)]
-Time = Annotated[str, Field(pattern=times.PATTERN)]
+Time = Annotated[str, Field(pattern=times.PATTERN), AfterValidator(times.checked)]
 
 
 class Approval(TypedDict):

@@ -11,6 +11,12 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _DURATION = re.compile(r"([0-9]{1,9})([smhdw])")
 
 
+def checked(at: str) -> str:
+    """Raises `ValueError` for a time that doesn't exist."""
+    datetime.fromisoformat(at)
+    return at
+
+
 def clock() -> datetime:
     return datetime.now(UTC)
 
