@@ -10,6 +10,7 @@ from gitslop.model.events import Event
 from gitslop.model.ticket import Ticket
 from gitslop.store.waits import GIVEN, LIVE_STATES
 from gitslop.tracker import memory, questions, readiness
+from gitslop.tracker.instructions import ROLE_KEY
 from gitslop.tracker.reader import Reader
 from gitslop.tracker.rows import Plan, Question, Row
 
@@ -34,9 +35,10 @@ class Entry(NamedTuple):
 def _entry(section: str, text: str, rank: float, start: int = _START) -> Entry:
     # Indenting keeps a line of someone's text from passing for one of our headings.
     text = text.rstrip().replace("\n", "\n  ")
-    rest_rank = rank + _REST_AFTER if rank > ESSENTIAL else ESSENTIAL
     if rank <= _QUESTION:
-        rest_rank = _QUESTION + 0.5
+        rest_rank = _FEEDBACK - 0.5
+    else:
+        rest_rank = ESSENTIAL if rank <= ESSENTIAL else rank + _REST_AFTER
     return Entry(section, text, rank, min(start, len(text)), rest_rank)
 
 
@@ -52,7 +54,7 @@ def _signed(event: Event, text: str) -> str:
 
 def _heading(reader: Reader, ticket: Ticket) -> Iterator[Entry]:
     row, claim = reader.row(ticket.id), ticket.active_claim
-    yield _entry("", f"# {row.handle} {row.name}", _TITLE, start=60)
+    yield _entry("", f"# {row.handle} {row.name}", _TITLE, start=len(f"# {row.handle}"))
     stage = ticket.get("stage")
     facts = [
         row.state + (f" by {Actor.of(claim['actor'])}" if claim and row.state != "review" else ""),
@@ -132,13 +134,9 @@ def _history(ticket: Ticket, ancestors: list[Ticket]) -> Iterator[Entry]:
             (handed if ending else notes).append(_signed(event, said))
     yield from _series("Hand-offs", handed, _RECENT, step=2)
     yield from _series("Notes", notes, _RECENT + 1, step=2)
-    commits = [
-        f"- {sha[:12]} {subject}"
-        for _, sha, subject in sorted(
-            (ticket.heads(f"commit.{sha}")[0].event["clock"], sha, subject)
-            for sha, subject in ticket.table("commit").items()
-        )
-    ]
+    subjects = ticket.table("commit")
+    linked = sorted(subjects, key=lambda sha: ticket.heads(f"commit.{sha}")[0].event["clock"])
+    commits = [f"- {sha[:12]} {subjects[sha]}" for sha in linked]
     yield from _series("Commits", commits, _USEFUL, step=2)
 
 
@@ -204,7 +202,7 @@ def _surroundings(reader: Reader, ticket: Ticket, ancestors: list[Ticket]) -> It
 
 def _project(reader: Reader) -> Iterable[Entry]:
     # The words for a role belong to `instructions`.
-    facts = [m for m in memory.memories_of(reader.project()) if not m.key.startswith("role:")]
+    facts = [m for m in memory.memories_of(reader.project()) if not m.key.startswith(ROLE_KEY)]
     texts = [f"- {fact.key}: {fact.text}" for fact in sorted(facts, key=lambda fact: fact.at)]
     return _series("Project memory", texts, _RECENT + 1, step=0.5)
 

@@ -21,7 +21,8 @@ from gitslop.tracker.rows import Row
 _ESSENTIAL_ROOM = 24_000
 _HISTORY_ROOM = 3_500
 _SHORTEST_USEFUL = 40
-_SECTIONS_NAMED = 2
+_SECTIONS_NAMED = 3
+_ROOM_TO_NAME_THEM = 600
 
 
 class Pack(paging.Listing):
@@ -70,9 +71,10 @@ def _written(entries: list[Entry], lengths: list[int]) -> tuple[str, list[str]]:
                 lines += ["", f"## {entry.section}"]
                 section = entry.section
             lines.append(entry.text[:length] + " […]" * (length < len(entry.text)))
-    named = [f"{count} of {name}" for name, count in losses.most_common(_SECTIONS_NAMED)]
+    named = [f"{name} ({count})" for name, count in losses.most_common(_SECTIONS_NAMED)]
     more = ", and more" * (len(losses) > _SECTIONS_NAMED)
-    elided = [f"cut to fit --budget: {', '.join(named)}{more}"] if losses else []
+    which = f": {', '.join(named)}{more}" if sum(lengths) >= _ROOM_TO_NAME_THEM else ""
+    elided = [f"cut to fit --budget{which}"] if losses else []
     return "\n".join([*lines, *(f"({note})" for note in elided)]), elided
 
 

@@ -52,9 +52,7 @@ def _read_scratch(reader: Reader, ref: str) -> Scratchpad:
 def _write_scratch(writer: Writer, ref: str, text: str, append: bool) -> Scratchpad:
     ticket = writer.find(ref)
     if append:
-        # Any write made here hides an import's, so the first append takes that text along.
-        imported = [w.value for w in ticket.heads("scratch") if "source" in w.event and w.value]
-        text = "\n".join([*imported, fields.said(text, "text to append")])
+        text = fields.said(text, "text to append")
         ticket = writer.record(
             ticket.id, "scratch.appended", {"set": {"scratch": text}}, replacing=False
         )

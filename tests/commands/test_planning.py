@@ -17,7 +17,7 @@ def test_new_update_and_split(solo):
 
     changed = solo.json("update", row["handle"], "--label", "-core", "--label", "+api")
     assert changed == row | {"labels": ["api"]}
-    split = solo.json("split", row["slug"], "Lexer", "Grammar")
+    split = solo.json("split", row["slug"], "-", input="Lexer\nGrammar\n")
     assert split["parent"] == changed
     assert [(c["slug"], c["parent"], c["priority"]) for c in split["children"]] == [
         ("lexer", row["id"], 0),

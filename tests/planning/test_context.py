@@ -76,7 +76,7 @@ def test_500_notes_give_a_short_pack_with_the_latest(solo, busy):
 def test_a_budget_drops_history_first_and_the_next_action_and_questions_last(solo, busy):
     api = solo.api()
     needs = {}
-    for budget in range(1600, 60, -10):
+    for budget in range(1600, 30, -10):
         text = api.context(busy, budget=budget).text
         assert len(text) <= budget
         needs |= {part: budget for part in (*EVERYTHING, "Made the users") if part in text}

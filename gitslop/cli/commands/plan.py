@@ -2,11 +2,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gitslop.cli import rendering
+from gitslop.cli import lists, rendering
 from gitslop.cli.call import Call
 from gitslop.cli.options import Ref
 from gitslop.cli.text import Page, Styled
-from gitslop.errors import BadInput
 from gitslop.tracker import plans
 from gitslop.tracker.plans import Planned
 
@@ -38,12 +37,7 @@ def plan(
     diff: Annotated[bool, Option("--diff", help="Compare with the version before")] = False,
 ) -> Planned:
     """With REF alone it prints the plan. A new version starts with no step ticked."""
-    if steps == ["-"]:
-        steps = [line.strip() for line in call.file("-").split("\n") if line.strip()]
-        if not steps:
-            raise BadInput("stdin holds no steps; write one on each line")
-    else:
-        steps = [call.text(step) or "" for step in steps or ()]
+    steps = lists.given_or_lines(call, steps or [], "steps")
     planned = plans.plan(
         call.workspace, ref, steps, check=check or (), uncheck=uncheck or (), diff=diff
     )

@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from gitslop.cli import batches, rendering
+from gitslop.cli import batches, lists, rendering
 from gitslop.cli.call import Call
 from gitslop.cli.options import Ref, Refs
 from gitslop.cli.text import Page
@@ -43,6 +43,8 @@ def _fields(call: Call, arguments: dict[str, Any]) -> dict[str, Any]:
     given = {key: value for key, value in arguments.items() if value is not False and key != "call"}
     for key in given.keys() & {"summary", "details", "spec", "progress", "next"}:
         given[key] = call.text(given[key])
+    if given["name"] == "-":
+        given["name"] = call.file("-").strip()
     for key in ("acceptance", "context"):
         given[key] = given[key] and [call.text(item) for item in given[key] if item]
     if (path := given.pop("details_file")) is not None:
@@ -144,9 +146,12 @@ def _render_split(page: Page, done: Split) -> None:
 def split(
     call: Call,
     ref: Ref,
-    names: Annotated[list[str], Argument(metavar="NAME...", help="One for each child")],
+    names: Annotated[
+        list[str], Argument(metavar="NAME...", help="One for each child; - reads them from stdin")
+    ],
 ) -> Split:
     """They take its priority and labels. It isn't ready again until they are closed."""
+    names = lists.given_or_lines(call, names, "names")
     return call.emit(shaping.split(call.workspace, ref, names), _render_split)
 
 
