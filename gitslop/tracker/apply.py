@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from gitslop.errors import BadInput
-from gitslop.model import ids, limits, slugs
+from gitslop.model import ids, lifecycle, limits, slugs
 from gitslop.model.base import Model
 from gitslop.model.events import member_key
 from gitslop.tracker import arguments, fields, shaping
@@ -166,6 +166,11 @@ def _apply(writer: Writer, *items: _Item) -> Applied:
             result.created.append(row)
         elif len(writer.view.ticket(row.id).events) > events_before[row.id]:
             result.updated.append(row)
+            if row.state in lifecycle.CLOSED:
+                writer.warn(
+                    f"{places[row.id]} changed {row.handle}, which is {row.state}; "
+                    "if it is new work, give it a slug of its own"
+                )
         else:
             result.unchanged.append(row)
     return result

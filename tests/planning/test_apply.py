@@ -92,6 +92,12 @@ def test_an_entry_without_a_slug_never_takes_over_another_ticket(solo):
     assert slugs(apply(solo.api(), entries).unchanged) == ["tests-2", "ship"]
 
 
+def test_changing_a_closed_ticket_is_pointed_out(solo):
+    solo.api().drop(solo.new("Tests"), reason="No")
+    assert solo.slop("apply", "-", input='[{"name": "Tests"}]').err == ""
+    assert "is dropped" in solo.slop("apply", "-", input='[{"name": "Tests", "priority": 1}]').err
+
+
 def test_an_error_names_the_entry_and_nothing_is_written(solo, refuses):
     for error, words, entry in (
         (NotFound, r"entry 2 \('b'\): no ticket is called 'c'", {"blocked_by": ["c"]}),
