@@ -51,6 +51,11 @@ def terms(query: str) -> list[str]:
     return list(dict.fromkeys(folded(query).replace("\0", " ").split()))
 
 
+def like_pattern(term: str) -> str:
+    """For SQL's LIKE with a backslash as its ESCAPE: any text that holds the term."""
+    return "%" + re.sub(r"[%_\\]", r"\\\g<0>", term) + "%"
+
+
 def spans(text: str, wanted: list[str]) -> list[tuple[int, int]]:
     """Where the terms are in the text as it was written."""
     pattern = "|".join(map(re.escape, sorted(wanted, key=len, reverse=True)))

@@ -7,9 +7,8 @@ is checked against the text.
 """
 
 import json
-import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from gitslop.model import ids, words
@@ -37,34 +36,29 @@ _SNIPPET = 120
 _SNIPPET_LEAD = 30
 
 
-def _strings(value: Any) -> Iterator[str]:
-    unvisited = [value]
-    while unvisited:
-        value = unvisited.pop()
+def _gather(values: Iterable[Any], texts: list[str]) -> list[str]:
+    for value in filter(None, values):
         if isinstance(value, dict | list):
-            unvisited += reversed(value.values() if isinstance(value, dict) else value)
-        elif value is not None and not isinstance(value, bool):
-            yield str(value)
+            _gather(value.values() if isinstance(value, dict) else value, texts)
+        else:
+            texts.append(str(value))
+    return texts
 
 
 def _text(ticket: Ticket) -> str:
     """All that can be found. The name is the first line, and the slug the last."""
     sets = ticket.sets()
     parts = [
-        *(ticket.get(field) for field in _TEXT_FIELDS),
-        *(event.get("note") or event.get("question") for event in ticket.events),
-        *(write.value for write in ticket.heads("scratch")),
-        ticket.table("answer"),
-        ticket.table("commit"),
-        ticket.get("approval", {}).get("text"),
-        [list(entry) for entry in ticket.meta.items()],
-        sets.get("labels"),
-        sets.get("aliases"),
-        ticket.get("owner", "").partition(":")[2],
-        ticket.slug,
+        *map(ticket.get, _TEXT_FIELDS),
+        *[event.get("note") for event in ticket.events],
+        *[event["question"] for event in ticket.questions()],
+        *[write.value for write in ticket.heads("scratch")],
+        *(ticket.table("answer"), ticket.table("commit"), ticket.get("approval", {}).get("text")),
+        *map(list, ticket.meta.items()),
+        *(sets.get("labels"), sets.get("aliases"), ticket.get("owner", "").partition(":")[2]),
     ]
-    name = ticket.name.replace("\n", " ")
-    return "\n".join([name, *_strings(parts)]).replace("\0", " ")
+    lines = _gather(parts, [ticket.name.replace("\n", " ")])
+    return "\n".join([*lines, ticket.slug]).replace("\0", " ")
 
 
 def _forget(db: sqlite3.Connection, ticket_ids: list[str]) -> None:
@@ -155,7 +149,7 @@ def matches(db: sqlite3.Connection, terms: list[str]) -> list[int]:
             if holders != [part]:
                 whole.append(part)
         if not proven:
-            unproven.append("%" + re.sub(r"[%_\\]", r"\\\g<0>", term) + "%")
+            unproven.append(words.like_pattern(term))
 
     source, conditions, parameters = "tickets t", ["1"], []
     if narrowing:

@@ -24,6 +24,7 @@ CREATE TABLE tickets (
     mr TEXT,
     reverted TEXT,
     asking INT NOT NULL,
+    asked_at TEXT,
     conflicted INT NOT NULL,
     events INT NOT NULL,
     -- These follow from other tickets too; see waits.py.
@@ -36,6 +37,8 @@ CREATE INDEX by_slug ON tickets (slug);
 CREATE INDEX by_parent ON tickets (parent, state) WHERE parent IS NOT NULL;
 CREATE INDEX unheld ON tickets (state, priority, created_at)
     WHERE state = 1 AND blocked = 0 AND busy_below = 0;
+CREATE INDEX held ON tickets (state, priority, created_at) WHERE blocked = 1;
+CREATE INDEX by_owner ON tickets (owner, state, priority, created_at) WHERE owner != '';
 CREATE INDEX at_work ON tickets (state, active_at) WHERE state IN (2, 3);
 CREATE INDEX by_close ON tickets (state, state_at) WHERE state >= 4;
 CREATE INDEX with_questions ON tickets (state) WHERE asking = 1;
@@ -90,6 +93,32 @@ CREATE TRIGGER tally_update AFTER UPDATE ON tickets BEGIN
             new.defer_until, 1, new.events)
     ON CONFLICT DO UPDATE SET
         tickets = tickets + excluded.tickets, events = events + excluded.events;
+END;
+
+-- The same by labels too. It is kept apart because it can have as many rows as there are tickets.
+CREATE TABLE label_tally (
+    labels, state, priority, owner, asking, blocked, busy_below, defer_until, tickets INT,
+    PRIMARY KEY (state, priority, owner, asking, blocked, busy_below, defer_until, labels)
+) WITHOUT ROWID;
+CREATE TRIGGER label_tally_insert AFTER INSERT ON tickets WHEN new.labels != '[]' BEGIN
+    INSERT INTO label_tally VALUES (new.labels, new.state, new.priority, new.owner, new.asking,
+        new.blocked, new.busy_below, new.defer_until, 1)
+    ON CONFLICT DO UPDATE SET tickets = tickets + 1;
+END;
+CREATE TRIGGER label_tally_delete AFTER DELETE ON tickets WHEN old.labels != '[]' BEGIN
+    INSERT INTO label_tally VALUES (old.labels, old.state, old.priority, old.owner, old.asking,
+        old.blocked, old.busy_below, old.defer_until, 0)
+    ON CONFLICT DO UPDATE SET tickets = tickets - 1;
+END;
+-- Its rows for no labels are never read.
+CREATE TRIGGER label_tally_update AFTER UPDATE ON tickets
+WHEN old.labels != '[]' OR new.labels != '[]' BEGIN
+    INSERT INTO label_tally VALUES
+        (old.labels, old.state, old.priority, old.owner, old.asking, old.blocked, old.busy_below,
+            old.defer_until, -1),
+        (new.labels, new.state, new.priority, new.owner, new.asking, new.blocked, new.busy_below,
+            new.defer_until, 1)
+    ON CONFLICT DO UPDATE SET tickets = tickets + excluded.tickets;
 END;
 
 -- For the console: tickets created and closed in each hour, and each parent's children by state.

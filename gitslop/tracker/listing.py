@@ -5,7 +5,7 @@ from gitslop.tracker import past, publishing
 from gitslop.tracker.operation import reads
 from gitslop.tracker.paging import DEFAULT_LIMIT, Listing, check_page
 from gitslop.tracker.reader import Reader
-from gitslop.tracker.readiness import BY_URGENCY, Selection
+from gitslop.tracker.readiness import Selection
 from gitslop.tracker.rows import Row
 
 
@@ -41,13 +41,14 @@ def ready(
     """The tickets that can be started now, the most urgent first."""
     check_page(limit, offset)
     free = Selection(reader).ready(include_awaiting=include_awaiting)
-    free.matching(labels, owner, priority)
+    rows, total = free.matching(labels, owner, priority).page(limit, offset)
     abandoned = Selection(reader).stale().matching(labels, owner, priority)
+    stale, stale_total = abandoned.page(limit, offset) if resumable else ([], 0)
     return Ready(
-        ready=free.rows(BY_URGENCY, limit, offset),
-        resumable=abandoned.rows(BY_URGENCY, limit, offset) if resumable else [],
-        total=free.total(),
-        resumable_total=abandoned.total() if resumable else 0,
+        ready=rows,
+        resumable=stale,
+        total=total,
+        resumable_total=stale_total,
         last_fetch_at=publishing.last_fetch_at(reader.workspace),
     )
 
@@ -81,6 +82,5 @@ def list_tickets(
             chosen.stale()
         if awaiting_input:
             chosen.awaiting_input()
-        return Tickets(
-            tickets=chosen.rows(f"t.state, {BY_URGENCY}", limit, offset), total=chosen.total()
-        )
+        rows, total = chosen.page(limit, offset)
+        return Tickets(tickets=rows, total=total)

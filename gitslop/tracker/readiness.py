@@ -2,6 +2,7 @@
 
 import json
 import re
+import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -17,6 +18,9 @@ from gitslop.tracker.reader import Reader
 from gitslop.tracker.rows import Row
 
 BY_URGENCY = "t.priority, t.created_at, t.id"
+LONGEST_ASKED = "t.asked_at, t.active_at, t.id"
+# So many tickets are quicker to fetch and sort than to find by walking in order.
+_FEW = 500
 
 
 def number(state: State) -> int:
@@ -31,6 +35,7 @@ class Selection:
     clauses: list[str] = field(default_factory=list)
     parameters: list[object] = field(default_factory=list)
     tallied: bool = True
+    labels: list[str] = field(default_factory=list)
 
     def where(self, clause: str, *parameters: object, tallied: bool = False) -> Self:
         """`tallied`: the clause uses only columns that the table `tally` has too."""
@@ -60,11 +65,12 @@ class Selection:
         self, labels: list[str] | None = None, owner: str | None = None, priority: int | None = None
     ) -> Self:
         for label in labels or ():
-            self.where(
-                "t.id IN (SELECT ticket FROM names WHERE kind = 'label' AND name = ?)", label
-            )
+            # The first test is quick, and the second exact.
+            exactly = "EXISTS (SELECT 1 FROM json_each(t.labels) WHERE value = ?)"
+            self.where(f"instr(t.labels, ?) AND {exactly}", json.dumps(label), label, tallied=True)
+            self.labels.append(label)
         if owner is not None:
-            self.where("t.owner IN (?, ?)", *spellings(owner), tallied=True)
+            self.where("t.owner != '' AND t.owner IN (?, ?)", *spellings(owner), tallied=True)
         if priority is not None:
             self.where("t.priority = ?", priority, tallied=True)
         return self
@@ -85,10 +91,16 @@ class Selection:
 
     def named(self, text: str | None) -> Self:
         """With the text in its name or slug, whatever the case and accents."""
-        if not text:
+        if not text or text.isspace():
             return self
         self.reader.index.db.create_function("folded", 1, words.folded, deterministic=True)
-        return self.where("instr(folded(t.name || ' ' || t.slug), ?)", words.folded(text))
+        # LIKE is many times quicker than folding, and comes to the same for ASCII.
+        plain = "length(t.name || t.slug) = length(CAST(t.name || t.slug AS BLOB))"
+        return self.where(
+            f"iif({plain}, t.name || ' ' || t.slug, folded(t.name || ' ' || t.slug)) "
+            "LIKE ? ESCAPE '\\'",
+            words.like_pattern(words.folded(limits.checked_name(text, "text to look for"))),
+        )
 
     def children_of(self, ref: str | None) -> Self:
         if ref is None:
@@ -113,8 +125,7 @@ class Selection:
         return re.sub(r"\?", lambda _: next(quoted), f"({self.condition})")
 
     def ids(self, order: str) -> list[str]:
-        sql = f"SELECT t.id FROM tickets t WHERE {self.condition} ORDER BY {order}"
-        return self.reader.index.column(sql, *self.parameters)
+        return [row[0] for row in self._query("t.id", "tickets", f"ORDER BY {order}")]
 
     def keeping(self, ticket_ids: list[str]) -> list[str]:
         """Those of the tickets that meet the conditions, in the order given."""
@@ -122,15 +133,60 @@ class Selection:
         sql = f"SELECT t.id FROM {source} WHERE {self.condition}"
         return self.reader.index.column(sql, json.dumps(ticket_ids), *self.parameters)
 
+    def _query(self, columns: str, table: str, rest: str = "") -> list[sqlite3.Row]:
+        sql = f"SELECT {columns} FROM {table} t WHERE {self.condition} {rest}"
+        return self.reader.index.all(sql, *self.parameters)
+
+    def _groups(self) -> list[sqlite3.Row]:
+        """The state, priority and number of the tickets that match, without reading any."""
+        table = "label_tally" if self.labels else "tally"
+        return self._query("state, priority, sum(tickets) n", table, "GROUP BY 1, 2 HAVING n")
+
     def total(self) -> int:
-        source = "total(tickets) FROM tally" if self.tallied else "count(*) FROM tickets"
-        sql = f"SELECT {source} t WHERE {self.condition}"
-        return int(self.reader.index.value(sql, *self.parameters))
+        if self.tallied:
+            return sum(group["n"] for group in self._groups())
+        return int(self._query("count(*)", "tickets")[0][0])
 
     def rows(self, order: str, limit: int, offset: int = 0) -> list[Row]:
         """A limit of 0 means all."""
-        clauses = f"WHERE {self.condition} ORDER BY {order} LIMIT ? OFFSET ?"
-        return self.reader.select(clauses, *self.parameters, limit or -1, offset)
+        return self._rows(self.condition, self.parameters, order, limit or -1, offset)
+
+    def _rows(
+        self, condition: str, parameters: list[object], order: str, limit: int, offset: int
+    ) -> list[Row]:
+        clauses = f"WHERE {condition} ORDER BY {order} LIMIT ? OFFSET ?"
+        return self.reader.select(clauses, *parameters, limit, offset)
+
+    def page(self, limit: int, offset: int = 0) -> tuple[list[Row], int]:
+        """A page of rows by state and urgency, and their total.
+
+        Left to itself, SQLite would walk every ticket in that order to find a few that match.
+        """
+        order = f"t.state, {BY_URGENCY}"
+        if not self.tallied:
+            few = [row[0] for row in self._query("t.id", "tickets", f"LIMIT {_FEW + 1}")]
+            if len(few) <= _FEW:
+                return Selection(self.reader).among(few).rows(order, limit, offset), len(few)
+            return self.rows(order, limit, offset), self.total()
+        rows: list[Row] = []
+        groups = self._groups()
+        total = sum(group["n"] for group in groups)
+        if self.labels and (rare := self._with_rare_label()) is not None:
+            return Selection(self.reader).among(self.keeping(rare)).rows(
+                order, limit, offset
+            ), total
+        for state, priority, size in groups:
+            wanted = min(size - offset, (limit or total) - len(rows))
+            if wanted > 0:
+                condition = f"t.state = {state} AND t.priority = {priority} AND {self.condition}"
+                rows += self._rows(condition, self.parameters, "t.created_at, t.id", wanted, offset)
+            offset = max(offset - size, 0)
+        return rows, total
+
+    def _with_rare_label(self) -> list[str] | None:
+        sql = f"SELECT ticket FROM names WHERE kind = 'label' AND name = ? LIMIT {_FEW + 1}"
+        found = (self.reader.index.column(sql, label) for label in self.labels)
+        return next((tickets for tickets in found if len(tickets) <= _FEW), None)
 
 
 def spellings(owner: str) -> tuple[str, str]:

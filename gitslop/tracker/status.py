@@ -7,7 +7,7 @@ from gitslop.tracker.conflicts import Conflict
 from gitslop.tracker.operation import reads
 from gitslop.tracker.paging import DEFAULT_LIMIT, Listing, check_page
 from gitslop.tracker.reader import ROW_COLUMNS, Reader, row_fields
-from gitslop.tracker.readiness import Selection, number
+from gitslop.tracker.readiness import LONGEST_ASKED, Selection, number
 from gitslop.tracker.rows import Question, Row
 
 
@@ -55,11 +55,10 @@ class Status(Listing):
     last_fetch_at: str | None
 
 
-def _work(chosen: Selection, limit: int) -> list[Work]:
-    """Those that have been quiet longest come first."""
+def _work(chosen: Selection, order: str, limit: int) -> list[Work]:
     found = chosen.reader.index.all(
         f"SELECT {ROW_COLUMNS}, worker, session, mr, state_at, active_at FROM tickets t "
-        f"WHERE t.state IN (2, 3) AND {chosen.condition} ORDER BY t.state, t.active_at LIMIT ?",
+        f"WHERE t.state IN (2, 3) AND {chosen.condition} ORDER BY {order} LIMIT ?",
         *chosen.parameters,
         limit or -1,
     )
@@ -116,16 +115,17 @@ def status(reader: Reader, *, limit: int = DEFAULT_LIMIT) -> Status:
         counts={**counts, "total": sum(counts.values())},
         derived=Derived(
             ready=Selection(reader).ready().total(),
-            blocked=Selection(reader).where("t.blocked = 1", tallied=True).total(),
+            blocked=Selection(reader).blocked().total(),
             stale=stale.total(),
             awaiting_input=asking.total(),
             conflicts=contested_total,
             problems=len(problems),
         ),
-        awaiting_input=[_awaiting(reader, row) for row in asking.rows("t.active_at", limit)],
-        in_progress=_work(Selection(reader).where(f"t.state = {number('in_progress')}"), limit),
-        review=_work(Selection(reader).where(f"t.state = {number('review')}"), limit),
-        stale=_work(stale, limit),
+        # In each list, the longest wait comes first.
+        awaiting_input=[_awaiting(reader, row) for row in asking.rows(LONGEST_ASKED, limit)],
+        in_progress=_work(Selection(reader).in_states(["in_progress"]), "t.active_at", limit),
+        review=_work(Selection(reader).in_states(["review"]), "t.state_at", limit),
+        stale=_work(stale, "t.state, t.active_at", limit),
         conflicts=contested,
         problems=problems[: limit or None],
         remote=workspace.remote.name if workspace.remote else None,
