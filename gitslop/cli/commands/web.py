@@ -1,0 +1,93 @@
+import sys
+import threading
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gitslop.cli.call import Call, warn
+from gitslop.cli.text import Page, Styled
+from gitslop.errors import BadInput, NotFound
+from gitslop.git.location import Location
+from gitslop.model.base import Model
+from gitslop.tracker.workspace import Workspace
+from gitslop.web import repositories
+from gitslop.web.console import Console
+from gitslop.web.repositories import Repository
+
+DEFAULT_PORT = 4553
+
+
+class Served(Model):
+    url: str | None
+    forgotten: str | None
+    repositories: list[str]
+
+
+def _render(page: Page, served: Served) -> None:
+    if served.url:
+        page.line(Styled(served.url, "cyan"))
+        if page.terminal:
+            page.line(Styled("The console is read-only. Ctrl-C stops it.", "dim"))
+    else:
+        page.line(f"Forgot {served.forgotten}")
+
+
+def _emit(call: Call, url: str | None = None, forgotten: str | None = None) -> Served:
+    known = [str(each.path) for each in repositories.remembered()]
+    return call.emit(Served(url=url, forgotten=forgotten, repositories=known), _render)
+
+
+def _home(path: str | None) -> Repository:
+    """The repository here, which is remembered from now on; outside any, one that already is."""
+    try:
+        location = Location.find(path)
+    except NotFound:
+        present = [each for each in repositories.remembered() if not each.gone]
+        if path or not present:
+            raise
+        return present[0]
+    Workspace(location).store.required_tips()
+    home = Repository.at(location)
+    try:
+        repositories.remember(home)
+    except OSError as error:
+        warn(f"can't remember this repository for later consoles: {error}")
+    return home
+
+
+def web(
+    call: Call,
+    path: Annotated[
+        str | None, Argument(metavar="[PATH]", help="The repository; by default, this one")
+    ] = None,
+    port: Annotated[
+        int, Option(metavar="N", min=0, max=65535, help="Listen on this port; 0 for a free one")
+    ] = DEFAULT_PORT,
+    open_browser: Annotated[bool, Option("--open", help="Open the console in a browser")] = False,
+    forget: Annotated[
+        bool, Option("--forget", help="Take the repository off the console's list, and exit")
+    ] = False,
+) -> Served:
+    """Prints its address, on 127.0.0.1, and runs until Ctrl-C. It shows every repository that it
+    was ever started in, and fetches their trackers every 30 seconds unless --offline is given.
+    """
+    call.needs_own_process()
+    if forget:
+        if open_browser:
+            raise BadInput("--forget serves nothing to open; leave out --open")
+        return _emit(call, forgotten=str(repositories.forget(path).path))
+
+    import webbrowser
+
+    from gitslop.web import server
+
+    console = Console(_home(path), call.offline)
+    with server.listen(port) as listener:
+        url = f"http://{server.HOST}:{listener.getsockname()[1]}/"
+        served = _emit(call, url)
+        sys.stdout.flush()
+        if open_browser:
+            # A browser in the terminal would wait for a server that hasn't started.
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        server.serve(console, listener)
+    return served

@@ -1,0 +1,159 @@
+"""The pages. Each function reads what the template of its name shows, a bounded amount."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from gitslop.errors import BadInput, NotFound
+from gitslop.tracker import dossier, events, finding, progress, standing, status
+from gitslop.tracker import graph as graphs
+from gitslop.tracker import listing as lists
+from gitslop.tracker import questions as asking
+from gitslop.tracker.rows import Row
+from gitslop.tracker.search import Hit, marked
+from gitslop.web import chart, layers, needs
+from gitslop.web.timeline import entry
+from gitslop.web.visit import Visit
+
+Context = dict[str, Any]
+
+_ROWS = 50
+_CARDS = 15
+_NEEDS = 4  # Of each kind, so that a heap of stale work hides no question.
+_WORKING = 6
+_READY = 6
+_RELATED = 12
+_EVENTS = 30
+_NODES = 60
+_SUGGESTIONS = 8
+_SPANS = {1: "Day", 7: "Week", 30: "Month", 365: "Year", 1825: "5 years"}
+
+
+def _standings(visit: Visit, tickets: Iterable[Row | None]) -> dict[str, standing.Standing]:
+    return standing.standings(visit.workspace, [each.id for each in tickets if each])
+
+
+def overview(visit: Visit) -> Context:
+    workspace, days = visit.workspace, visit.get("days")
+    if days not in (None, *map(str, _SPANS)):
+        raise BadInput(f"days can't be {days!r}; use {', '.join(map(str, _SPANS))}")
+    waiting = needs.longest_first(status.status(workspace, limit=_NEEDS))
+    at_work = standing.latest_at_work(workspace, _WORKING)
+    details = dossier.details(workspace, [*(need.ticket for need in waiting), *at_work])
+    working = [details[id] for id in at_work if id in details]
+    trend = progress.trend(workspace, [int(days)] if days else list(_SPANS))
+    return {
+        "needs": waiting,
+        "details": details,
+        "working": working,
+        "standings": _standings(visit, working),
+        "ready": lists.ready(workspace, limit=_READY),
+        "spans": _SPANS,
+        "trend": trend,
+        "chart": chart.draw(trend),
+    }
+
+
+def tickets(visit: Visit) -> Context:
+    filters = visit.arguments(finding.find, "page") | visit.paging(_ROWS)
+    rows, total = finding.find(visit.workspace, **filters)
+    hits = (row for row in rows if isinstance(row, Hit) and row.snippet not in row.name)
+    return {
+        "tickets": rows,
+        "total": total,
+        "size": _ROWS,
+        "snippets": {hit.id: marked(hit.snippet, filters["words"]) for hit in hits},
+        "standings": {} if "at" in filters else _standings(visit, rows),
+    }
+
+
+def ticket(visit: Visit) -> Context:
+    found = dossier.dossier(
+        visit.workspace,
+        visit.request.path_params["ref"],
+        at=visit.get("at"),
+        related=visit.most(_RELATED),
+        **visit.paging(_EVENTS),
+    )
+    return {"file": found, "entries": list(map(entry, found.events)), "size": _EVENTS}
+
+
+def board(visit: Visit) -> Context:
+    lanes = standing.lanes(visit.workspace, **visit.arguments(standing.lanes))
+    shown = (row for lane in lanes for row in lane.tickets)
+    return {"lanes": lanes, "standings": _standings(visit, shown)}
+
+
+def tree(visit: Visit) -> Context:
+    size = _ROWS if visit.get("root") else _CARDS
+    forest = progress.forest(visit.workspace, visit.get("root"), **visit.paging(size))
+    shown = list(forest.branches)
+    for branch in shown:
+        shown += branch.children
+    standings = _standings(visit, (branch.ticket for branch in shown))
+    return {"forest": forest, "size": size, "standings": standings}
+
+
+def graph(visit: Visit) -> Context:
+    found = graphs.graph(visit.workspace, visit.get("focus"), limit=_NODES)
+    # Of siblings that block each other, only the last needs an arrow to their parent.
+    parents = {node.id: node.parent for node in found.nodes}
+    followed = {e.source for e in found.edges if parents[e.source] == parents[e.target]}
+    edges = [e for e in found.edges if e.critical or e.kind != "child" or e.source not in followed]
+    # Where there are too many to read, the critical ones stay, and they are drawn on top.
+    edges = sorted(edges, key=lambda edge: edge.critical)[-3 * _NODES :]
+    linked = {found.focus, *(id for edge in edges for id in (edge.source, edge.target))}
+    nodes = sorted((n for n in found.nodes if n.id in linked), key=lambda n: not n.critical)
+    pairs = [(edge.source, edge.target) for edge in edges]
+    return {
+        "graph": found,
+        "nodes": nodes,
+        "edges": edges,
+        "drawing": layers.lay_out([node.id for node in nodes], pairs, found.critical_path),
+        "box": (layers.WIDTH, layers.HEIGHT),
+    }
+
+
+def review(visit: Visit) -> Context:
+    waiting = dossier.in_review(visit.workspace, **visit.paging(_CARDS))
+    standings = _standings(visit, (each for _, each in waiting))
+    return {"waiting": waiting, "standings": standings, "size": _CARDS}
+
+
+def questions(visit: Visit) -> Context:
+    found = asking.questions(visit.workspace, all=bool(visit.get("all")), **visit.paging(_CARDS))
+    return {"found": found, "size": _CARDS}
+
+
+def timeline(visit: Visit) -> Context:
+    found = events.events(visit.workspace, newest_first=True, **visit.paging(_ROWS))
+    rows = finding.rows(visit.workspace, {each.ticket for each in found.events if each.ticket})
+    return {
+        "entries": list(map(entry, found.events)),
+        "tickets": {row.id: row for row in rows},
+        "total": found.total,
+        "size": _ROWS,
+    }
+
+
+def jump(visit: Visit) -> Context:
+    """The suggestions under Ctrl-K."""
+    return {"tickets": finding.suggest(visit.workspace, visit.get("q") or "", _SUGGESTIONS)}
+
+
+def missing(visit: Visit) -> Context:
+    raise NotFound(f"there is no page at {visit.request.url.path}")
+
+
+ROUTES: dict[str, Callable[[Visit], Context]] = {
+    "/": overview,
+    "/tickets": tickets,
+    "/tickets/{ref:path}": ticket,
+    "/board": board,
+    "/tree": tree,
+    "/graph": graph,
+    "/review": review,
+    "/questions": questions,
+    "/timeline": timeline,
+    "/jump": jump,
+    "/{anything:path}": missing,
+}
