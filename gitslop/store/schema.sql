@@ -32,10 +32,10 @@ CREATE TABLE tickets (
     busy_below INT NOT NULL DEFAULT 0,
     defer_until TEXT NOT NULL DEFAULT ''
 ) WITHOUT ROWID;
-CREATE INDEX in_order ON tickets (state, priority, created_at);
+CREATE INDEX in_order ON tickets (state, priority, created_at, id, labels);
 CREATE INDEX by_slug ON tickets (slug);
 CREATE INDEX by_parent ON tickets (parent, state) WHERE parent IS NOT NULL;
-CREATE INDEX unheld ON tickets (state, priority, created_at)
+CREATE INDEX unheld ON tickets (state, priority, created_at, id, labels)
     WHERE state = 1 AND blocked = 0 AND busy_below = 0;
 CREATE INDEX held ON tickets (state, priority, created_at) WHERE blocked = 1;
 CREATE INDEX by_owner ON tickets (owner, state, priority, created_at) WHERE owner != '';

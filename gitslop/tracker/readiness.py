@@ -27,6 +27,12 @@ def number(state: State) -> int:
     return lifecycle.STATES.index(state)
 
 
+def _state_in(*numbers: int) -> str:
+    """Without the likelihood, SQLite prefers an index on the state to any narrower one."""
+    test = f"= {numbers[0]}" if len(numbers) == 1 else f"IN {numbers}"
+    return f"likelihood(t.state {test}, 0.5)"
+
+
 @dataclass
 class Selection:
     """Conditions on `tickets t`, all of which must hold."""
@@ -59,7 +65,7 @@ class Selection:
             return self
         if unknown := set(states) - set(lifecycle.STATES):
             raise BadInput(f"{min(unknown)!r} is no state; use {', '.join(lifecycle.STATES)}")
-        return self.where(f"t.state IN ({', '.join(str(number(s)) for s in states)})", tallied=True)
+        return self.where(_state_in(*map(number, states)), tallied=True)
 
     def matching(
         self, labels: list[str] | None = None, owner: str | None = None, priority: int | None = None
@@ -72,11 +78,13 @@ class Selection:
         if owner is not None:
             self.where("t.owner != '' AND t.owner IN (?, ?)", *spellings(owner), tallied=True)
         if priority is not None:
+            if not 0 <= priority <= 4:
+                raise BadInput("priority must be 0 (urgent) to 4")
             self.where("t.priority = ?", priority, tallied=True)
         return self
 
     def ready(self, *, include_awaiting: bool = False) -> Self:
-        unheld = f"t.state = {number('open')} AND t.blocked = 0 AND t.busy_below = 0"
+        unheld = f"{_state_in(number('open'))} AND t.blocked = 0 AND t.busy_below = 0"
         self.where(f"{unheld} AND t.defer_until <= ?", past.now(self.reader), tallied=True)
         return self if include_awaiting else self.where("t.asking = 0", tallied=True)
 
@@ -154,8 +162,9 @@ class Selection:
     def _rows(
         self, condition: str, parameters: list[object], order: str, limit: int, offset: int
     ) -> list[Row]:
-        clauses = f"WHERE {condition} ORDER BY {order} LIMIT ? OFFSET ?"
-        return self.reader.select(clauses, *parameters, limit, offset)
+        # The ids first, which an index often has without a look at the rows that are skipped.
+        sql = f"SELECT t.id FROM tickets t WHERE {condition} ORDER BY {order} LIMIT ? OFFSET ?"
+        return self.reader.rows(self.reader.index.column(sql, *parameters, limit, offset))
 
     def page(self, limit: int, offset: int = 0) -> tuple[list[Row], int]:
         """A page of rows by state and urgency, and their total.
@@ -178,7 +187,7 @@ class Selection:
         for state, priority, size in groups:
             wanted = min(size - offset, (limit or total) - len(rows))
             if wanted > 0:
-                condition = f"t.state = {state} AND t.priority = {priority} AND {self.condition}"
+                condition = f"{_state_in(state)} AND t.priority = {priority} AND {self.condition}"
                 rows += self._rows(condition, self.parameters, "t.created_at, t.id", wanted, offset)
             offset = max(offset - size, 0)
         return rows, total
