@@ -1,7 +1,6 @@
 """The server: each call runs its operation in a thread, on a workspace of its own."""
 
 from collections import defaultdict
-from contextlib import suppress
 from importlib import metadata
 from typing import Any
 
@@ -13,13 +12,12 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from gitslop.errors import SlopError
-from gitslop.git.location import Location
 from gitslop.mcp import bounds
 from gitslop.mcp.sessions import OwnSessions
 from gitslop.mcp.tools import TOOLS, Tool
+from gitslop.mcp.workspaces import Workspaces
 from gitslop.tracker import identity
 from gitslop.tracker.identity import Harness
-from gitslop.tracker.workspace import Workspace
 
 _INTRODUCTION = (
     "This repository's work tracker. Call `instructions` once, then `context` for your current "
@@ -44,16 +42,9 @@ def _failure(message: str, warnings: list[str]) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(text=safe)], is_error=True)
 
 
-def _config_stamp(location: Location) -> tuple[int, int] | None:
-    with suppress(OSError):
-        found = (location.common_dir / "config").stat()
-        return found.st_ino, found.st_mtime_ns
-    return None
-
-
 class Service:
     def __init__(self, actor: str | None, offline: bool) -> None:
-        self._actor, self._offline = actor, offline
+        self._workspaces = Workspaces(actor, offline)
         self._tools = types.ListToolsResult(tools=[_listed(*each) for each in TOOLS.items()])
         # Threads are rationed by tool, so that calls which wait for the remote hold up no others.
         self._threads: dict[str, anyio.CapacityLimiter] = defaultdict(
@@ -61,30 +52,16 @@ class Service:
         )
         # By Codex's thread, since one server may serve several of them.
         self._sessions: dict[str | None, OwnSessions] = defaultdict(OwnSessions)
-        self._known: tuple[Location, object] | None = None
-
-    def _location(self, *, reading: bool) -> Location:
-        """Asking git takes longer than a read, so reads ask only when the configuration changed."""
-        known = self._known
-        if reading and known and known[1] == _config_stamp(known[0]):
-            return known[0]
-        stamp = known and _config_stamp(known[0])
-        location = Location.find()
-        self._known = location, stamp
-        return location
 
     def _run(
         self, tool: Tool, given: dict[str, Any], harness: Harness, sessions: OwnSessions
     ) -> types.CallToolResult:
         warnings: list[str] = []
         try:
-            location = self._location(reading=tool.read_only)
-            workspace = Workspace(
-                location, actor=self._actor, offline=self._offline, warn=warnings.append
-            )
-            workspace.harness = harness
-            sessions.apply_to(workspace)
-            result = tool(workspace, given)
+            with self._workspaces.lent() as workspace:
+                workspace.harness, workspace.warn = harness, warnings.append
+                sessions.apply_to(workspace)
+                result = tool(workspace, given)
         except SlopError as error:
             return _failure(str(error), warnings)
         except Exception as error:
@@ -124,11 +101,13 @@ class Service:
             on_list_tools=self.list_tools,
             on_call_tool=self.call_tool,
         )
+        server.middleware.clear()  # Tracing, which nothing here collects.
         try:
             # The transport points stdout at stderr meanwhile, for this process and its children.
             async with stdio_server() as (incoming, outgoing):
                 await server.run(incoming, outgoing, server.create_initialization_options())
         finally:
+            self._workspaces.close()
             for sessions in self._sessions.values():
                 sessions.close()
 

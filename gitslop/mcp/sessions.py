@@ -5,16 +5,17 @@ those that it started itself, and never in one that another running server start
 the command line or from a server that has ended, it takes up as a command would.
 """
 
-import weakref
+import json
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from gitslop.errors import SlopError
 from gitslop.git.location import Location
 from gitslop.store import lock
+from gitslop.store.waits import GIVEN
 from gitslop.tracker import transactions
+from gitslop.tracker.reader import Reader
 from gitslop.tracker.workspace import Workspace
 from gitslop.tracker.worktree_sessions import WorktreeSessions
 
@@ -37,11 +38,16 @@ def _is_served(location: Location, session: str) -> bool:
     return False
 
 
-def _has_ended(workspace: Workspace, ticket_id: str, session: str) -> bool:
-    """A session that was taken over hasn't: its agent must go on being told so."""
-    ticket = transactions.read(workspace, lambda reader: reader.view.ticket(ticket_id))
-    claim = ticket.active_claim
-    return not ticket.displaced(session) and not (claim and claim["session"] == session)
+def _ended(reader: Reader, sessions: dict[str, str]) -> list[str]:
+    """The tickets whose session is over. One that was taken over must go on being told so."""
+    sql = f"SELECT id, session FROM tickets WHERE state IN (2, 3) AND id IN {GIVEN}"
+    active = dict(reader.index.db.execute(sql, [json.dumps(list(sessions))]))
+    return [
+        id
+        for id, session in sessions.items()
+        if active.get(id) != session
+        and not (reader.rows([id]) and reader.view.ticket(id).displaced(session))
+    ]
 
 
 class _Held(NamedTuple):
@@ -74,12 +80,10 @@ class OwnSessions:
             self._release(ticket_id)
 
     def release_ended(self, workspace: Workspace, ticket_ids: list[str]) -> None:
-        for ticket_id in ticket_ids:
-            held = self.held.get(ticket_id)
-            # A log that can't be read is that ticket's problem, and mustn't fail every call.
-            with suppress(SlopError):
-                if held and _has_ended(workspace, ticket_id, held.session):
-                    self._release(ticket_id)
+        sessions = {id: held.session for id in ticket_ids if (held := self.held.get(id))}
+        if sessions:
+            for ticket_id in transactions.read(workspace, lambda reader: _ended(reader, sessions)):
+                self._release(ticket_id)
 
     def apply_to(self, workspace: Workspace) -> None:
         """Make the workspace act in this agent's sessions."""
@@ -95,9 +99,7 @@ class OwnSessions:
 class _AsSeenByOne(WorktreeSessions):
     def __init__(self, workspace: Workspace, own: OwnSessions) -> None:
         super().__init__(workspace.location)
-        # The workspace holds this object, and should be freed as soon as its call ends.
-        self._workspace: Workspace = weakref.proxy(workspace)
-        self._own = own
+        self._workspace, self._own = workspace, own
 
     def tickets(self) -> list[str]:
         return sorted({*super().tickets(), *self._own.held})

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import shutil
 import subprocess
 
 from gitslop.cli import app
@@ -123,7 +124,15 @@ def test_it_sees_what_happened_meanwhile(world, remote, grace):
         assert agent("ready")["total"] == 2
         late.git("remote", "rename", "origin", "hub")
         assert agent("status")["remote"] == "hub"
+        shutil.rmtree(late.path / ".git/slop")
+        late.slop("new", "After the caches went")
+        late.git("gc", "--quiet", "--prune=now")
+        assert agent("ready")["total"] == 3
+        (late.path / ".git/slop/index.sqlite").write_bytes(b"damaged" * 1000)
+        late.git("config", "--global", "user.email", "new@example.com")
         session = agent("start", next=True)["session"]
+        assert late.git("log", "-1", "--format=%ae", "refs/slop/main") == "new@example.com"
+        assert len(late.ready()) == agent("ready")["total"] == 2
         assert (session["actor"]["name"], session["harness"]["kind"]) == ("Bot", "mcp")
 
 

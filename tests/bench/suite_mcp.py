@@ -5,6 +5,7 @@ from functools import partial
 
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
+from trackers import RARE
 
 READS = {
     "ready": {},
@@ -13,7 +14,7 @@ READS = {
     "questions": {},
     "show": {"ref": "task-7"},
     "context": {"ref": "task-7"},
-    "search": {"words": "task 7"},
+    "search": {"words": RARE},
 }
 WRITES = {
     "new": lambda run: {"name": f"Job {run}"},
@@ -36,15 +37,16 @@ def run(bench):
 
 
 def _time_tools(bench, size, call_tool):
-    def time(tool, arguments, target):
+    def time(tool, arguments, target, how=""):
         def once(run):
             result = call_tool(tool, arguments(run))
             if result.is_error:
                 raise SystemExit(f"{tool} failed: {result.content[0].text}")
 
-        bench.call(f"mcp {tool}, {size:,} tickets", once, target if size <= 10_000 else None)
+        bench.call(f"mcp {tool}{how}, {size:,} tickets", once, target if size <= 10_000 else None)
 
     for tool, arguments in READS.items():
         time(tool, lambda run, given=arguments: given, 0.5)
+    time("search", lambda run: {"words": "task"}, 0.5, " for a word in every ticket")
     for tool, arguments in WRITES.items():
         time(tool, arguments, 1.5)

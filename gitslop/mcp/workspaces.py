@@ -1,0 +1,99 @@
+"""Workspaces that outlast a call, since opening one takes longer than most operations do."""
+
+import os
+import sqlite3
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from gitslop.git.location import Location
+from gitslop.tracker.workspace import Workspace
+from gitslop.tracker.worktree_sessions import WorktreeSessions
+
+# For what isn't watched: the system's configuration, and files that others include.
+_TRUSTED_SECONDS = 30
+
+
+def _config_files(location: Location) -> list[Path]:
+    home = Path(os.path.expanduser("~"))
+    return [
+        location.common_dir / "config",
+        location.git_dir / "config.worktree",
+        Path(os.environ.get("GIT_CONFIG_GLOBAL") or home / ".gitconfig"),
+        Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "git", "config"),
+    ]
+
+
+def _stat(path: Path) -> os.stat_result | None:
+    with suppress(OSError):
+        return path.stat()
+    return None
+
+
+def _held_open(index: Path) -> sqlite3.Connection | None:
+    """The last connection to close flushes SQLite's log to disk, so see that no call's is last."""
+    if sys.platform != "win32":  # There, nobody could delete the file meanwhile.
+        with suppress(sqlite3.Error):
+            uri = f"{index.as_uri()}?mode=rw"
+            connection = sqlite3.connect(uri, timeout=0, uri=True, check_same_thread=False)
+            connection.execute("PRAGMA user_version").fetchone()
+            return connection
+    return None
+
+
+class _Opened:
+    """The repository as git last described it."""
+
+    def __init__(self, first: Workspace) -> None:
+        self.location, self.idle = first.location, [first]
+        self._index = first.store.index_path
+        self._watched = _config_files(self.location)
+        self._until = time.monotonic() + _TRUSTED_SECONDS
+        self._seen = self._stamp()
+        self._connection = _held_open(self._index)
+
+    def _stamp(self) -> list[object]:
+        index, configs = _stat(self._index), map(_stat, self._watched)
+        return [index and index.st_ino, *(c and (c.st_ino, c.st_mtime_ns) for c in configs)]
+
+    def is_current(self) -> bool:
+        return time.monotonic() < self._until and self._stamp() == self._seen
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+
+
+class Workspaces:
+    """They hold no tickets: every operation reads the refs and the index anew."""
+
+    def __init__(self, actor: str | None, offline: bool) -> None:
+        self._actor, self._offline = actor, offline
+        self._opened: _Opened | None = None
+        self._turn = threading.Lock()
+
+    def _new(self, location: Location | None) -> Workspace:
+        return Workspace(location, actor=self._actor, offline=self._offline)
+
+    @contextmanager
+    def lent(self) -> Iterator[Workspace]:
+        """A workspace that no other thread is using."""
+        with self._turn:
+            if not (self._opened and self._opened.is_current()):
+                fresh = _Opened(self._new(None))
+                self.close()
+                self._opened = fresh
+            opened = self._opened
+            workspace = opened.idle.pop() if opened.idle else self._new(opened.location)
+        try:
+            yield workspace
+        finally:
+            workspace.sessions = WorktreeSessions(workspace.location)
+            opened.idle.append(workspace)
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened.close()
