@@ -21,13 +21,14 @@ from gitslop.store.waits import GIVEN
 _COLUMNS = (
     *("id", "state", "parent", "own_defer", "slug", "name", "priority", "owner", "labels"),
     *("created_at", "updated_at", "active_at", "state_at", "worker", "session", "branch", "head"),
-    *("mr", "reverted", "asking", "conflicted", "events"),
+    *("mr", "reverted", "asking", "asked_at", "conflicted", "events"),
 )
 _UPSERT = (
     f"INSERT INTO tickets ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))}) "
     f"ON CONFLICT DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in _COLUMNS[1:])}"
 )
 _BATCH = 500
+_WRITING_CACHE_KIB = 60_000
 
 
 class Filed(NamedTuple):
@@ -47,6 +48,7 @@ def schema() -> str:
 
 def _row(ticket: Ticket, labels: list[str]) -> tuple[Any, ...]:
     claim = ticket.active_claim
+    asked = [question["at"] for question in ticket.open_questions()]
     return (
         ticket.id,
         lifecycle.STATES.index(ticket.state),
@@ -67,7 +69,8 @@ def _row(ticket: Ticket, labels: list[str]) -> tuple[Any, ...]:
         ticket.get("head"),
         ticket.get("mr"),
         ticket.get("reverted"),
-        bool(ticket.open_questions()),
+        bool(asked),
+        min(asked, default=None),
         bool(ticket.conflicts()),
         len(ticket.events),
     )
@@ -164,6 +167,7 @@ class Index:
                 if log:
                     yield log
 
+        self.db.execute(f"PRAGMA cache_size = -{_WRITING_CACHE_KIB}")
         self.file(logs())
 
     def put(self, tickets: Iterable[Ticket]) -> None:
