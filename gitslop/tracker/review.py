@@ -1,23 +1,120 @@
 """`review`: putting a ticket's work up for review."""
 
-from gitslop.errors import Refused
-from gitslop.git.remote import without_credentials
-from gitslop.model import lifecycle, limits
-from gitslop.tracker import ending
+from contextlib import suppress
+from typing import Any
+
+from pydantic import Field
+from pygit2 import Commit
+
+from gitslop.errors import Refused, RemoteFailed
+from gitslop.git import run
+from gitslop.model import lifecycle
+from gitslop.model.ticket import Ticket
+from gitslop.tracker import arguments, base_branch, branches, ending, follow, landings, linking
+from gitslop.tracker import requests as merge_requests
 from gitslop.tracker.ending import Moved
+from gitslop.tracker.linking import Code, Work
 from gitslop.tracker.operation import hands_off
+from gitslop.tracker.requests import Requests
+from gitslop.tracker.workspace import Workspace
 from gitslop.tracker.writer import Writer
 
 
+class Reviewed(Moved):
+    head: str | None
+    mr: str | None
+    open_mr_url: str | None = Field(description="Where there is no merge request yet")
+
+
+def _made_before_the_start(code: Code, ticket: Ticket, head: Commit, branch: str) -> list[Commit]:
+    """For work that was committed first and claimed afterwards: what this branch alone has."""
+    since = linking.born(ticket)
+    unlanded = [
+        commit
+        for commit in code.unlanded(head, since)
+        if commit.commit_time >= since and not code.is_anothers(ticket, commit)
+    ]
+    if not unlanded:
+        return []
+    others = (f"--exclude={branch}", "--branches", f"--exclude=*/{branch}", "--remotes")
+    alone = run.git(code.history.location, "rev-list", str(head.id), "--not", *others).split()
+    return [commit for commit in unlanded if str(commit.id) in alone]
+
+
+def _own(code: Code, ticket: Ticket, head: Commit, branch: str | None) -> list[Commit]:
+    own = code.own(ticket, head)
+    if own or branch in (None, code.base.name):
+        return own
+    if code.history.contains(code.base_tip, head):
+        # It was merged before anyone asked for a review.
+        is_work = code.claims(ticket, head) and not landings.is_spent(code, ticket, head)
+        return [head] if is_work else []
+    return _made_before_the_start(code, ticket, head, str(branch))
+
+
+def _head(writer: Writer, code: Code, ticket: Ticket) -> tuple[str | None, Commit | None]:
+    """The branch and commit to review. No commit means the one that is recorded."""
+    recorded = ticket.get("branch")
+    if writer.holds(ticket):
+        branch, sha = writer.workspace.head()
+        head = code.history.get(sha)
+        # The worktree may have gone on to other work since the ticket went into review.
+        elsewhere = ticket.state == "review" and recorded not in (None, branch)
+        if head is None or not elsewhere:
+            return branch, head
+        if any(code.claims(ticket, commit) for commit in code.own(ticket, head)):
+            return branch, head
+        return recorded, None
+    links = [
+        (ticket.heads(f"commit.{sha}")[-1].event["clock"], sha) for sha in ticket.table("commit")
+    ]
+    heads = ticket.heads("head")
+    if links and (not heads or max(links)[0] > heads[-1].event["clock"]):
+        return recorded, code.history.get(max(links)[1])
+    return recorded, None
+
+
+def _last_submitted(ticket: Ticket) -> str | None:
+    """The head under review also moves by itself, which takes no request for review."""
+    heads = (w.value for w in reversed(ticket.history("head")) if w.event["actor"] != linking.ACTOR)
+    return next(heads, None)
+
+
 @hands_off
-def review(writer: Writer, ref: str, *, mr: str | None = None) -> Moved:
-    """Put a ticket's work up for review. Its session stays active."""
+def _submit(writer: Writer, ref: str, mr: str | None, requests: Requests | None) -> Reviewed:
     ticket = ending.find_to_move(writer, ref)
-    handle = writer.handle(ticket.id)
-    state = lifecycle.target_of("review", ticket.state, handle)
-    branch, head = writer.workspace.head() if writer.holds(ticket) else (None, None)
-    if ticket.state == "review" and mr is None and head in (None, ticket.get("head")):
+    handle, code = writer.handle(ticket.id), Code(writer)
+    values: dict[str, Any] = {"state": lifecycle.target_of("review", ticket.state, handle)}
+    branch, head = _head(writer, code, ticket)
+    sha = str(head.id) if head else ticket.get("head")
+    is_new = ticket.state != "review" or sha != _last_submitted(ticket)
+    has_work = Work.of(ticket, sha) is not None
+    if head is not None and (sha != ticket.get("head") or ticket.state != "review"):
+        own = _own(code, ticket, head, branch)
+        ticket = branches.add(writer, ticket, code.relink(ticket, own, head, branch))
+        values |= {"branch": branch, **code.head_values(head, own, branch)}
+        if has_work and not own:
+            values[f"work.{sha}"] = False
+        has_work = bool(own)
+    if mr is None and requests and has_work and requests.at(sha) != ticket.get("mr"):
+        mr = None if ticket.get("mr") and not is_new else requests.at(sha)
+    if not is_new and mr is None:
         raise Refused(f"{handle} is already in review at this commit; add --mr URL, or commit more")
-    link = mr and without_credentials(limits.checked_name(mr, "merge request"))
-    values = {"state": state, "mr": link, "head": head, "branch": branch}
-    return ending.move(writer, ticket, "review.requested", values)
+    values |= {"mr": mr, "head": sha if is_new else None}
+    moved = ending.move(writer, ticket, "review.requested", values)
+    mr = mr or ticket.get("mr")
+    to_open = requests.address_to_open(branch) if requests and not mr else None
+    return Reviewed(**dict(moved), head=sha, mr=mr, open_mr_url=to_open)
+
+
+def review(workspace: Workspace, ref: str, *, mr: str | None = None) -> Reviewed:
+    """Put a ticket's work up for review. Its session stays active."""
+    arguments.check_value("mr", mr, str | None)
+    requests = None
+    if mr is None:
+        requests = Requests(workspace, base_branch.of(workspace))
+        with suppress(RemoteFailed):  # `sync` attaches the request later.
+            requests.look()
+    done = _submit(workspace, ref, None if mr is None else merge_requests.checked(mr), requests)
+    follow.rescan(workspace)
+    return done

@@ -2,7 +2,7 @@
 
 from gitslop.errors import RemoteFailed
 from gitslop.model.base import Model
-from gitslop.tracker import publishing
+from gitslop.tracker import follow, publishing, requests
 from gitslop.tracker.workspace import Workspace
 
 
@@ -11,14 +11,28 @@ class Synced(Model):
     published: int
 
 
+def _follow_code(workspace: Workspace, fetched: str | None) -> None:
+    try:
+        follow.fetch_base_unless(workspace, fetched)
+        requests.refresh(workspace)
+    except RemoteFailed as problem:
+        workspace.warn(f"landings and merge requests may be out of date: {problem}")
+    follow.scan(workspace)
+
+
 def sync(workspace: Workspace) -> Synced:
-    """Exchange events with the remote."""
-    remote = workspace.remote
+    """Exchange events with the remote, attach merge requests, and close what has landed."""
+    remote, store = workspace.remote, workspace.store
     if remote is None:
-        workspace.store.required_tips()
+        _follow_code(workspace, None)
         workspace.warn("this tracker is local; share it with `git slop init --remote NAME`")
         return Synced(received=0, published=0)
     if workspace.offline:
         raise RemoteFailed("sync needs the network; leave out --offline and unset SLOP_OFFLINE")
-    received, published = publishing.exchange(workspace, remote)
+    (received, published), fetched = follow.with_base(workspace, publishing.exchange)
+    _follow_code(workspace, fetched)
+    if store.read(lambda view: publishing.unpublished(workspace, view.index)):
+        more = publishing.exchange(workspace, workspace.remote or remote)
+        received, published = received + more.received, published + more.published
+    follow.tidy(workspace)
     return Synced(received=received, published=published)

@@ -16,6 +16,8 @@ class WorktreeSessions:
     def __init__(self, location: Location) -> None:
         # Outside the cache folder, so that clearing caches doesn't disown a session.
         self.folder = location.git_dir / "slop-sessions"
+        # Locked during a claim, whose file exists before the tracker shows its session.
+        self.guard = location.git_dir / "slop-sessions.flock"
 
     def tickets(self) -> list[str]:
         return sorted(path.name for path in self.folder.glob("t-*"))

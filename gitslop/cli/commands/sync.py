@@ -9,5 +9,7 @@ def _render(page: Page, done: Synced) -> None:
 
 
 def sync(call: Call) -> Synced:
-    """Fetches, merges and pushes the tracker. No merge ever needs a hand."""
+    """Fetches, merges and pushes the tracker. No merge ever needs a hand. It also fetches the base
+    branch, attaches new merge requests, and closes the tickets whose work has landed.
+    """
     return call.emit(syncing.sync(call.workspace), _render)

@@ -1,0 +1,75 @@
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from gitslop.cli import rendering
+from gitslop.cli.call import Call, warn
+from gitslop.cli.text import Page
+from gitslop.errors import BadInput, NotFound, SlopError
+from gitslop.git import pushes
+from gitslop.git.hooks import NAMES
+from gitslop.tracker import hooked
+from gitslop.tracker.hooked import Followed
+
+
+def _commit_msg(call: Call, arguments: list[str]) -> Followed:
+    if len(arguments) != 1:
+        raise BadInput("commit-msg takes the message's file")
+    trailer = hooked.Trailer(call.workspace)
+    if trailer.ticket and arguments == ["-"]:
+        sys.stdout.buffer.write(trailer.added_to(sys.stdin.buffer.read()) or b"")
+    elif trailer.ticket:
+        call.needs_own_process()
+        file = Path(arguments[0])
+        if message := trailer.added_to(file.read_bytes()):
+            file.write_bytes(message)
+    return Followed()
+
+
+def _pre_push(call: Call, arguments: list[str]) -> Followed:
+    call.needs_own_process()
+    if arguments:
+        lines = "" if sys.stdin.isatty() else sys.stdin.buffer.read().decode(errors="replace")
+        hooked.before_push(call.workspace, arguments[0], pushes.updates(lines))
+    else:
+        hooked.before_push(call.workspace, *pushes.from_pre_commit(os.environ))
+    return Followed()
+
+
+def _render(page: Page, done: Followed) -> None:
+    for verb, rows in (
+        ("Landed", done.closed),
+        ("Unblocked", done.unblocked),
+        ("Reverted", done.reverted),
+    ):
+        for row in rows:
+            rendering.outcome(page, verb, row)
+
+
+def hook(
+    call: Call,
+    name: Annotated[str, Argument(metavar="NAME", help=", ".join(NAMES))],
+    arguments: Annotated[
+        list[str] | None, Argument(metavar="[ARGS]...", help="Those that git gave the hook")
+    ] = None,
+) -> Followed:
+    """It does nothing where there is no tracker, and a failure is only a warning. Given `-` for a
+    file, commit-msg reads the message on stdin, and prints it if it gains a trailer.
+    """
+    if name not in NAMES:
+        raise BadInput(f"there is no hook {name!r}; the hooks are {', '.join(NAMES)}")
+    done = Followed()
+    try:
+        if os.environ.get("SLOP_HOOKS") != "0" and call.workspace.store.exists():
+            if name == "post-merge":
+                done = hooked.after_merge(call.workspace)
+            else:
+                done = (_commit_msg if name == "commit-msg" else _pre_push)(call, arguments or [])
+    except NotFound:
+        pass
+    except (SlopError, OSError) as problem:
+        warn(f"git slop's {name} hook did nothing: {problem}")
+    return call.emit(done, _render)

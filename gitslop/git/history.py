@@ -1,0 +1,152 @@
+"""Reading the code's commits. One that isn't in this clone is never an error."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import pygit2
+from pygit2 import Commit, Oid
+from pygit2.enums import SortMode
+
+from gitslop.git import run
+from gitslop.git.location import Location
+
+_SHA = re.compile(r"[0-9a-f]{40}")
+_CHANGED_LINE = re.compile(rb"^[-+].*", re.MULTILINE)
+# Commits aren't always in the order of their dates, so a walk goes this far past its limit.
+_OLD_COMMITS_IN_A_ROW = 50
+_BLOB_DEADLINE = 20.0
+_MISSING = (KeyError, OSError, pygit2.GitError)
+
+
+class Span(NamedTuple):
+    """The change from one commit, or from nothing, to another."""
+
+    old: Commit | None
+    new: Commit
+
+    @classmethod
+    def of(cls, commit: Commit) -> "Span":
+        return cls(parent(commit), commit)
+
+    def diff(self) -> pygit2.Diff:
+        if self.old is None:
+            return self.new.tree.diff_to_tree(context_lines=0, swap=True)
+        return self.old.tree.diff_to_tree(self.new.tree, context_lines=0)
+
+
+def parent(commit: Commit) -> Commit | None:
+    with suppress(*_MISSING):
+        return next(iter(commit.parents), None)
+    return None
+
+
+def message(commit: Commit) -> str:
+    return commit.raw_message.decode(errors="replace")
+
+
+def is_merge(commit: Commit) -> bool:
+    return len(commit.parent_ids) > 1
+
+
+def _digest(parts: Iterable[bytes], length: int) -> str:
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:length]
+
+
+class History:
+    def __init__(self, location: Location, repository: pygit2.Repository) -> None:
+        self.location, self.git = location, repository
+        self._paths: dict[tuple[Oid | None, Oid], str] = {}
+
+    def get(self, id: str | Oid | None) -> Commit | None:
+        if id is None or not _SHA.fullmatch(str(id)):
+            return None
+        found = self.git.get(id)
+        return found if isinstance(found, Commit) else None
+
+    def contains(self, tip: Commit | None, commit: Commit | None) -> bool:
+        if tip is None or commit is None:
+            return False
+        return tip.id == commit.id or self.git.descendant_of(tip.id, commit.id)
+
+    def fork(self, one: Commit, other: Commit | None) -> Commit | None:
+        return self.get(self.git.merge_base(one.id, other.id)) if other else None
+
+    def _walk(self, tip: Commit, without: Iterable[Commit | None]) -> Iterator[Commit]:
+        walker = self.git.walk(tip.id, SortMode.NONE)
+        for hidden in filter(None, without):
+            walker.hide(hidden.id)
+        return walker
+
+    def between(self, without: Iterable[Commit | None], tip: Commit, since: int) -> list[Commit]:
+        """The commits behind `tip` alone, parents first, and not far back before `since`."""
+        found: dict[Oid, Commit] = {}
+        old = 0
+        for commit in self._walk(tip, without):
+            old = old + 1 if commit.commit_time < since else 0
+            if old > _OLD_COMMITS_IN_A_ROW:
+                break
+            found[commit.id] = commit
+        ordered, path = [], [found.pop(tip.id)] if tip.id in found else []
+        while path:
+            earlier = next((id for id in path[-1].parent_ids if id in found), None)
+            if earlier is None:
+                ordered.append(path.pop())
+            else:
+                path.append(found.pop(earlier))
+        return ordered
+
+    def first_parents(self, tip: Commit | None) -> Iterator[Commit]:
+        while tip is not None:
+            yield tip
+            tip = parent(tip)
+
+    def arrival(self, commit: Commit, tip: Commit) -> Commit:
+        """The commit of the branch's own line with which `commit` became part of it."""
+        descendants = {commit.id}
+        for later in self.between([commit], tip, commit.commit_time):
+            if not descendants.isdisjoint(later.parent_ids):
+                descendants.add(later.id)
+        while (before := parent(tip)) is not None and before.id in descendants:
+            tip = before
+        return tip
+
+    def paths(self, span: Span) -> str:
+        """The part of a fingerprint that needs no blob: which files change. Empty if none does."""
+        key = (span.old.id if span.old else None, span.new.id)
+        if key not in self._paths:
+            self._paths[key] = "unknown"
+            with suppress(*_MISSING):
+                changed = [delta.new_file.raw_path for delta in span.diff().deltas]
+                self._paths[key] = _digest(changed, 8) if changed else ""
+        return self._paths[key]
+
+    def fingerprint(self, span: Span) -> str:
+        """What a squash or rebase keeps of a change: its files, and the lines added and removed."""
+        if self.paths(span) in ("", "unknown"):
+            return ""
+        with suppress(*_MISSING):
+            return f"{self.paths(span)}-{_digest(self._content(span), 16)}"
+        # In a partial clone, git fetches the blobs that it needs for a diff.
+        ends = [str(commit.id) for commit in span if commit is not None]
+        run.attempt(self.location, "diff-tree", "--root", "--stat", *ends, deadline=_BLOB_DEADLINE)
+        with suppress(*_MISSING):
+            return f"{self.paths(span)}-{_digest(self._content(span), 16)}"
+        return ""
+
+    def _content(self, span: Span) -> Iterator[bytes]:
+        for patch in filter(None, span.diff()):
+            old, new = patch.delta.old_file, patch.delta.new_file
+            yield f"{old.mode ^ new.mode} {new.id if patch.delta.is_binary else ''}".encode()
+            # Sorted, because where a diff starts a block depends on the lines around it.
+            yield from sorted(_CHANGED_LINE.findall(patch.data.partition(b"\n@@")[2]))
+
+    def absorbs(self, commit: Commit, head: Commit) -> bool | None:
+        """Whether merging `head` into `commit` would add nothing. None if that can't be told."""
+        with suppress(*_MISSING):
+            merged = self.git.merge_commits(commit.id, head.id)
+            if merged.conflicts is None:
+                return len(commit.tree.diff_to_index(merged)) == 0
+        return None

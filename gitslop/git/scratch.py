@@ -1,0 +1,30 @@
+"""Worktrees that exist for the length of one job."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gitslop.git import run
+from gitslop.git.location import Location
+
+# The user's hooks are for the user's own checkouts and merges.
+NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+
+
+@contextmanager
+def worktree(location: Location, commit: str) -> Iterator[Location]:
+    with tempfile.TemporaryDirectory(prefix="slop-", ignore_cleanup_errors=True) as folder:
+        path = Path(folder) / "scratch"
+        run.git(location, *NO_HOOKS, "worktree", "add", "--quiet", "--detach", str(path), commit)
+        try:
+            yield Location.find(path)
+        finally:
+            run.attempt(location, "worktree", "remove", "--force", str(path))
+
+
+def switch(scratch: Location, commit: str) -> None:
+    """Make a scratch worktree hold that commit, and nothing that an earlier job left."""
+    run.git(scratch, *NO_HOOKS, "checkout", "--quiet", "--force", "--detach", commit)
+    run.git(scratch, "clean", "-qffdx")

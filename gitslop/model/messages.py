@@ -1,0 +1,94 @@
+"""What a commit message says about tickets and merge requests."""
+
+import re
+
+from gitslop.model import ids, slugs
+
+TRAILER = "Slop-Ticket"
+
+_HANDLE = re.compile(rf"(?<![a-z0-9])t-[{ids.ALPHABET}]{{6,{ids.LENGTH}}}(?![a-z0-9])")
+_WORD = r"#?\w+(?:[-.]\w+)*"
+# A plain word or number is never taken for an imported id.
+_ID_LIKE = re.compile(r"[-_#]|[^\W\d]\d")
+_CLOSING = re.compile(
+    r"(?<![\w-])(?<!partly )(?<!partially )(?<!never )(?<!almost )(?:closes|fixes|resolves)"
+    # Further names count only in a list that runs to the end of its sentence.
+    rf"(?::?[ \t]+|:)({_WORD}(?:(?:(?:,? and |, ?){_WORD})+(?=[.;)]|[ \t\r]*$))?)",
+    re.MULTILINE,
+)
+_MERGED_REQUEST = re.compile(
+    r"\AMerge pull request #?(\d+) |\AMerged PR (\d+):|\APull request #(\d+)\b"
+    r"|\A.*\((?:pull request )?[#!](\d+)\)(?: from \S+ into \S+)?[ \t\r]*$"
+    r"|^See merge request \S*!(\d+)[ \t\r]*$",
+    re.MULTILINE,
+)
+_REVERTED = re.compile(r"^\W*This reverts commit ([0-9a-f]{40})", re.MULTILINE)
+_REVERT_SUBJECT = re.compile(r'^\W*Re(?:vert|apply) "(.*)".*', re.MULTILINE)
+_TRAILER_VALUE = re.compile(rf"{TRAILER.lower()}: *(\S+)")
+_TRAILER_LINE = re.compile(r"[A-Za-z0-9-]+: |\s|\(cherry picked from ")
+_SCISSORS = " ------------------------ >8 ------------------------"
+
+
+def subject(message: str) -> str:
+    return message.strip().partition("\n")[0].strip()
+
+
+def is_handle(name: str) -> bool:
+    return bool(_HANDLE.fullmatch(name))
+
+
+def names(message: str) -> set[str]:
+    """Ticket ids and handles, and the words that could be an imported id."""
+    text = slugs.normal(message)
+    return {*_HANDLE.findall(text), *filter(_ID_LIKE.search, re.findall(_WORD, text))}
+
+
+def trailers(message: str) -> set[str]:
+    return set(_TRAILER_VALUE.findall(message.lower()))
+
+
+def closed_names(message: str) -> set[str]:
+    """The names after Closes, Fixes or Resolves, except in a subject that a revert quotes."""
+    listed = _CLOSING.findall(slugs.normal(_REVERT_SUBJECT.sub("", message)))
+    return {name for text in listed for name in re.findall(_WORD, text) if _ID_LIKE.search(name)}
+
+
+def merged_request(message: str) -> int | None:
+    """The number of the merge request whose merge or squash a forge describes here."""
+    match = _MERGED_REQUEST.search(message)
+    if match is None or _REVERT_SUBJECT.match(message):
+        return None
+    return int(match[match.lastindex or 0][:18])
+
+
+def reverted_commits(message: str) -> list[str]:
+    return _REVERTED.findall(message)
+
+
+def reverted_subject(message: str) -> str | None:
+    match = _REVERT_SUBJECT.match(message)
+    return match[1] if match else None
+
+
+def said(message: str, comment: str) -> list[str]:
+    """The lines of a message being written that git would call its content."""
+    lines = message.partition(comment + _SCISSORS)[0].split("\n")
+    passed_over = (comment, "Signed-off-by:")
+    return [line.rstrip() for line in lines if line.strip() and not line.startswith(passed_over)]
+
+
+def with_trailer(message: str, ticket_id: str, comment: str) -> str | None:
+    """A message being written, with the trailer. None if it is empty or already has one."""
+    content = said(message, comment)
+    if not content or any(line.lower().startswith(f"{TRAILER.lower()}:") for line in content):
+        return None
+    above, scissors, below = message.partition(comment + _SCISSORS)
+    lines = above.split("\n")
+    written = [n for n, line in enumerate(lines) if line.strip() and not line.startswith(comment)]
+    end = written[-1] + 1
+    blank = max((n for n in range(written[0], end) if not lines[n].strip()), default=None)
+    ends_in_trailers = blank is not None and all(
+        _TRAILER_LINE.match(lines[n]) for n in written if n > blank
+    )
+    added = [f"{TRAILER}: {ticket_id}"] if ends_in_trailers else ["", f"{TRAILER}: {ticket_id}"]
+    return "\n".join([*lines[:end], *added, *(lines[end:] or [""])]) + scissors + below

@@ -1,0 +1,88 @@
+"""The branch on which work lands, and the remote that has it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pygit2 import reference_is_valid_name
+
+from gitslop.git import forges
+from gitslop.git import remote as git_remote
+from gitslop.tracker.reader import Reader
+from gitslop.tracker.workspace import Workspace
+
+_USUAL_NAMES = ("main", "master", "trunk", "develop")
+
+
+class Base(NamedTuple):
+    remote: str | None  # Where code goes, which needn't be where tickets do.
+    name: str
+    commit: str | None  # As last fetched.
+
+    @property
+    def ref(self) -> str:
+        return self.ref_of(self.name)
+
+    def ref_of(self, branch: str) -> str:
+        return f"refs/remotes/{self.remote}/{branch}" if self.remote else f"refs/heads/{branch}"
+
+    @property
+    def refspec(self) -> str:
+        return f"+refs/heads/{self.name}:{self.ref}"
+
+
+def tip(workspace: Workspace, ref: str) -> str | None:
+    """Branch names come from the tracker, and so may be anything."""
+    valid = "\0" not in ref and reference_is_valid_name(ref)
+    commit = workspace.store.repository.ref(ref) if valid else None
+    return str(commit) if commit else None
+
+
+def remotes(workspace: Workspace) -> list[str]:
+    """Those that may have the base branch, the likeliest first."""
+    config, known = workspace.location.config, git_remote.names(workspace.location)
+    if (chosen := config.get("slop.coderemote")) in known:
+        return [chosen]
+    marked = [name for name in known if config.flag(f"remote.{name}.slop")]
+    return list(dict.fromkeys(name for name in (*marked, "origin") if name in known)) or known[:1]
+
+
+def candidates(reader: Reader) -> Iterator[Base]:
+    """Where the base branch may be, the likeliest first."""
+    workspace, chosen = reader.workspace, reader.settings.get("base_branch")
+    usual = [*_USUAL_NAMES, *workspace.location.config.all("init.defaultbranch")[-1:]]
+    for remote in remotes(workspace) or [""]:
+        prefix = f"refs/remotes/{remote}/"
+        default = workspace.store.repository.symbolic_ref(f"{prefix}HEAD") if remote else None
+        names = [default.removeprefix(prefix), *usual] if default else usual
+        for name in [chosen] if chosen else names:
+            base = Base(remote or None, name, None)
+            yield base._replace(commit=tip(workspace, base.ref))
+
+
+def find(reader: Reader) -> Base:
+    unfetched = []
+    for base in candidates(reader):
+        if base.commit:
+            return base
+        unfetched.append(base)
+    # With nothing fetched, the code is likelier on origin than beside the tickets.
+    unfetched.sort(key=lambda base: base.remote != "origin")
+    local = (base for base in unfetched if tip(reader.workspace, f"refs/heads/{base.name}"))
+    return next(local, unfetched[0])
+
+
+def of(workspace: Workspace) -> Base:
+    return workspace.store.read(lambda view: find(Reader(workspace, view)))
+
+
+def web_address(workspace: Workspace, base: Base) -> str | None:
+    """The page of the repository that has the base branch. It holds no credential."""
+    config = workspace.location.config
+    url = config.get(f"remote.{base.remote}.url") or ""
+    spelt_out = (
+        full + url.removeprefix(short)
+        for full in config.subsections("url", "insteadof")
+        for short in config.all(f"url.{full}.insteadof")
+        if url.startswith(short)
+    )
+    return next(filter(None, map(forges.web_address, (url, *spelt_out))), None)

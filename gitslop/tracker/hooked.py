@@ -1,0 +1,149 @@
+"""What the git hooks do."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from gitslop.errors import NeedsOwnProcess
+from gitslop.git import pushes
+from gitslop.git import remote as git_remote
+from gitslop.git.pushes import Update
+from gitslop.model import messages
+from gitslop.model.base import Model
+from gitslop.model.events import Change
+from gitslop.model.ticket import Ticket
+from gitslop.store.view import Draft
+from gitslop.tracker import branches, follow, linking, publishing, transactions
+from gitslop.tracker.linking import Code
+from gitslop.tracker.operation import reads
+from gitslop.tracker.reader import Reader
+from gitslop.tracker.rows import Row
+from gitslop.tracker.workspace import Workspace
+from gitslop.tracker.writer import Writer
+
+_NOT_CODE = ("refs/tags/", "refs/notes/", "refs/slop", git_remote.BRANCH)
+
+
+class Followed(Model):
+    closed: list[Row] = []  # noqa: RUF012
+    unblocked: list[Row] = []  # noqa: RUF012
+    reverted: list[Row] = []  # noqa: RUF012
+
+
+@reads
+def _ticket_at_hand(reader: Reader) -> str | None:
+    held = [ticket for ticket in reader.held_tickets() if ticket.state == "in_progress"]
+    branch = reader.workspace.head()[0]
+    if len(held) > 1:
+        held = [ticket for ticket in held if branch and _started_on(ticket) == branch] or held
+    sql = "SELECT id FROM tickets WHERE state = 3 AND branch = ?"
+    fitting = [ticket.id for ticket in held] or reader.index.column(sql, branch)
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _started_on(ticket: Ticket) -> str | None:
+    return ticket.active_claim["claim"].get("branch") if ticket.active_claim else None
+
+
+def _is_replay_or_merge(workspace: Workspace) -> bool:
+    under_way = ("rebase-merge", "rebase-apply", "MERGE_HEAD")
+    return any((workspace.location.git_dir / name).exists() for name in under_way) or bool(
+        workspace.store.repository.ref("CHERRY_PICK_HEAD")
+    )
+
+
+class Trailer:
+    """What commit-msg adds. All that may need the caller's own process comes before the message."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        location, config = workspace.location, workspace.location.config
+        self.ticket = None if _is_replay_or_merge(workspace) else _ticket_at_hand(workspace)
+        if self.ticket is None:
+            follow.tidy(workspace)
+        chosen = config.get("core.commentstring") or config.get("core.commentchar")
+        self._comment = chosen if chosen and chosen != "auto" else "#"
+        self._template = ""
+        if self.ticket and (template := config.get("commit.template")):
+            if location.confined:
+                raise NeedsOwnProcess
+            with suppress(OSError):
+                path = (location.work_tree or location.cwd) / Path(template).expanduser()
+                self._template = os.fsdecode(path.read_bytes())
+
+    def added_to(self, message: bytes) -> bytes | None:
+        """None leaves the message alone, so that git still gives up on an untouched template."""
+        text, comment = os.fsdecode(message), self._comment
+        if not self.ticket or messages.said(text, comment) == messages.said(
+            self._template, comment
+        ):
+            return None
+        changed = messages.with_trailer(text, self.ticket, comment)
+        return None if changed is None else os.fsencode(changed)
+
+
+def _record_push(writer: Writer, code: Code, update: Update, since: int) -> None:
+    tip = code.history.get(update.commit)
+    if tip is None or update.remote_ref.startswith(_NOT_CODE):
+        return
+    local = update.local_ref
+    if local in ("HEAD", "@"):
+        local = writer.workspace.store.repository.symbolic_ref("HEAD") or local
+    named = (ref for ref in (local, update.remote_ref) if ref.startswith("refs/heads/"))
+    branch = next((ref.removeprefix("refs/heads/") for ref in named), None)
+    for id in branches.concerned(code, branch, tip, since):
+        ticket = writer.view.ticket(id)
+        events = branches.observed(code, ticket, branch, tip, firsthand=True)
+        ticket = branches.add(writer, ticket, events)
+        if events and branch and _works_on_another_branch(writer, ticket, branch):
+            change: Change = {"set": {"branch": branch}}
+            round = str(len(ticket.history("branch")))
+            event = linking.derived(ticket, "branch.pushed", change, branch, round)
+            branches.add(writer, ticket, [event])
+
+
+def _works_on_another_branch(writer: Writer, ticket: Ticket, branch: str) -> bool:
+    """A ticket's branch is that of its session, or else the first on which it had commits."""
+    if ticket.state != "in_progress" or writer.displacement(ticket):
+        return False
+    return ticket.get("branch") is None or (writer.holds(ticket) and ticket.get("branch") != branch)
+
+
+def before_push(workspace: Workspace, remote: str, updates: list[Update]) -> None:
+    """Record outgoing commits, and publish the tracker: to its own remote, wherever these go."""
+    ours = workspace.remote
+    carried = [update for update in updates if update.remote_ref.startswith("refs/slop")]
+    if any(update.commit for update in carried) and (ours is None or ours.name != remote):
+        workspace.warn(
+            f"this push copies the tickets ({git_remote.REF}) to "
+            f"{git_remote.without_credentials(remote)}; --all and --tags would leave them out"
+        )
+    if pushes.is_dry_run():
+        return
+    follow.catch_up(workspace)
+
+    def record(draft: Draft) -> None:
+        writer = Writer(workspace, draft)
+        code = Code(writer)
+        if (since := code.earliest()) is not None:
+            for update in updates:
+                _record_push(writer, code, update, since)
+
+    workspace.store.write_derived(record, wait=True)
+    # Moving the remote's ref now would make git's own push of it fail.
+    pushes_it = ours and ours.name == remote and any(u.remote_ref == ours.ref for u in updates)
+    if not pushes_it and transactions.read(
+        workspace, lambda r: publishing.unpublished(workspace, r.index)
+    ):
+        publishing.try_to_publish(workspace)
+    follow.tidy(workspace)
+
+
+def after_merge(workspace: Workspace) -> Followed:
+    noticed = follow.scan(workspace)
+    follow.tidy(workspace)
+    return transactions.read(
+        workspace,
+        lambda reader: Followed(
+            **{kind: reader.rows(ids) for kind, ids in noticed._asdict().items()}
+        ),
+    )

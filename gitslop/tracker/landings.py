@@ -1,0 +1,210 @@
+"""Recognising that a ticket's work has reached the base branch, or has been taken out again.
+
+A wrong close releases dependants early, so whatever is in doubt closes nothing.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from pygit2 import Commit
+
+from gitslop.git import forges
+from gitslop.git import history as commits
+from gitslop.git.history import Span
+from gitslop.model import lifecycle, messages
+from gitslop.model.events import Change, Event
+from gitslop.model.ticket import Ticket
+from gitslop.tracker import base_branch, linking
+from gitslop.tracker.linking import Code, Work
+
+_SEARCHED_FOR_A_REVERTED_SUBJECT = 2000
+
+
+class Landing(NamedTuple):
+    commit: Commit
+    how: str
+    rewritten: Sequence[Commit] = ()  # What a rebase made of the ticket's commits.
+
+
+def close_event(ticket: Ticket, commit: str, how: str, actor: str = linking.ACTOR) -> Event:
+    """It is void if the state or head that it rests on was replaced where we couldn't see."""
+    rests_on = sorted({w.event["id"] for key in ("state", "head") for w in ticket.heads(key)})
+    change: Change = {
+        "set": {"state": "done", "landing": {"commit": commit, "how": how}},
+        "rests_on": rests_on,
+    }
+    if ticket.active_claim:
+        change["ends"] = ticket.active_claim["session"]
+    return linking.derived(ticket, "ticket.landed", change, *rests_on, actor=actor)
+
+
+def _reopening(ticket: Ticket) -> Event | None:
+    """The event that last brought the ticket back from a close."""
+    closes = {w.event["id"] for w in ticket.history("state") if w.value in lifecycle.CLOSED}
+    revivals = (
+        event
+        for event, state in reversed(ticket.history("state"))
+        if state not in lifecycle.CLOSED and not closes.isdisjoint(event.get("replaces", ()))
+    )
+    return next(revivals, None)
+
+
+def _landed_before(code: Code, ticket: Ticket, commit: Commit) -> bool:
+    earlier = (write.value["commit"] for write in ticket.history("landing") if write.value)
+    return any(code.history.contains(code.history.get(sha), commit) for sha in earlier)
+
+
+def is_spent(code: Code, ticket: Ticket, commit: Commit) -> bool:
+    """Whether the commit is from before the ticket, or before it was last reopened."""
+    if commit.commit_time < linking.born(ticket):
+        return True
+    reopened = _reopening(ticket)
+    if reopened is None:
+        return False
+    links = ticket.history(f"commit.{commit.id}")
+    return (
+        commit.commit_time < linking.seconds(reopened.get("imported_at", reopened["at"]))
+        or (bool(links) and links[0].event["clock"] < reopened["clock"])
+        or _landed_before(code, ticket, commit)
+    )
+
+
+def merged(code: Code, head: Commit) -> Landing:
+    assert code.base_tip is not None
+    arrival = code.history.arrival(head, code.base_tip)
+    return Landing(arrival, "fast-forward" if arrival.id == head.id else "merge")
+
+
+class Search:
+    """For the landing of one ticket in review."""
+
+    def __init__(self, code: Code, ticket: Ticket) -> None:
+        self.code, self.ticket, self.history = code, ticket, code.history
+        self.head = self.history.get(ticket.get("head"))
+        self.work = Work.of(ticket, ticket.get("head"))
+        address = base_branch.web_address(code.reader.workspace, code.base)
+        self.request = forges.request_number(ticket.get("mr", ""), address)
+        known = [*self.work.whole, *self.work.commits] if self.work else []
+        self._paths = {fingerprint.partition("-")[0] for fingerprint in known if fingerprint}
+
+    def may_be_among(self, new: Sequence[Commit]) -> bool:
+        """A quick test, which spares the search when other work lands."""
+        return any(
+            str(commit.id) == self.ticket.get("head")
+            or self._is_merge_of_request(commit)
+            or self.ticket.id in self.code.named(commit)
+            or self._touches_our_paths(commit)
+            for commit in new
+        )
+
+    def landing(self) -> Landing | None:
+        code, ticket, tip = self.code, self.ticket, self.code.base_tip
+        if tip is None or (self.work is None and self.request is None):
+            return None
+        if self.work and self.head is not None and self.history.contains(tip, self.head):
+            return None if _landed_before(code, ticket, self.head) else merged(code, self.head)
+        fork = self.history.get(self.work.fork if self.work else None)
+        since_fork = self.history.between([fork], tip, linking.born(ticket))
+        prints = {
+            commit.id: self.history.fingerprint(Span.of(commit))
+            for commit in since_fork
+            if self._touches_our_paths(commit) and not is_spent(code, ticket, commit)
+        }
+        wanted = Counter(self.work.commits if self.work else ())
+        rebased = []
+        for commit in since_fork:
+            found = prints.get(commit.id, "")
+            if found and wanted[found] and not commits.is_merge(commit):
+                wanted[found] -= 1
+                rebased.append(commit)
+                if not wanted.total() and (len(rebased) > 1 or self._has_our_subject(commit)):
+                    return Landing(merged(code, commit).commit, "rebase", rebased)
+            if (found and self.work and found in self.work.whole) or self._says_so(commit):
+                how = "merge" if commits.is_merge(commit) else "squash"
+                return Landing(merged(code, commit).commit, how)
+        return None
+
+    def _has_our_subject(self, commit: Commit) -> bool:
+        return linking.subject(commit) in self.ticket.table("commit").values()
+
+    def _touches_our_paths(self, commit: Commit) -> bool:
+        return bool(self._paths) and self.history.paths(Span.of(commit)) in self._paths
+
+    def _is_merge_of_request(self, commit: Commit) -> bool:
+        number = messages.merged_request(commits.message(commit))
+        return number is not None and number == self.request
+
+    def _says_so(self, commit: Commit) -> bool:
+        """Whether a commit that differs from the work names it, and leaves none of it out."""
+        ticket, of_request = self.ticket, self._is_merge_of_request(commit)
+        named = of_request or ticket.id in self.code.named(commit)
+        if not named or is_spent(self.code, ticket, commit):
+            return False
+        if self.work is None:
+            return of_request
+        if self.head is None:
+            return False
+        absorbed = self.history.absorbs(commit, self.head)
+        if absorbed is not None:
+            return absorbed and bool(self.work.whole)
+        # They conflict: a maintainer's edit of the same lines, or an earlier state of the work.
+        paths = self.history.paths(Span.of(commit))
+        return (
+            of_request
+            and not commits.is_merge(commit)
+            and any(whole.startswith(f"{paths}-") for whole in self.work.whole)
+            and self.history.fingerprint(Span.of(commit)) not in self._parts()
+        )
+
+    def _parts(self) -> set[str]:
+        """Fingerprints of less than all of the work: single commits, and earlier heads."""
+        rounds = filter(None, (Work.of(self.ticket, sha) for sha in self.ticket.table("work")))
+        parts = {"", *(each for work in rounds for each in (*work.whole, *work.commits))}
+        if fork := self.history.get(self.work.fork if self.work else None):
+            linked = filter(None, map(self.history.get, self.ticket.table("commit")))
+            earlier = (commit for commit in linked if self.history.contains(self.head, commit))
+            parts.update(self.history.fingerprint(Span(fork, commit)) for commit in earlier)
+        return parts
+
+
+def _undone_by(code: Code, commit: Commit) -> list[str]:
+    message = commits.message(commit)
+    if (named := messages.reverted_commits(message)) or not (
+        title := messages.reverted_subject(message)
+    ):
+        return named
+    # Some forges squash a revert down to its title.
+    quoted = re.compile(rf"{re.escape(title)}( \([#!]\d+\))?")
+    earlier = islice(code.history.first_parents(commit), 1, _SEARCHED_FOR_A_REVERTED_SUBJECT)
+    return list(islice((str(c.id) for c in earlier if quoted.fullmatch(linking.subject(c))), 1))
+
+
+def revert_events(code: Code, commit: Commit) -> list[tuple[Ticket, Event]]:
+    """For each done ticket whose landing this commit reverts, or restores."""
+    reader, sha, found = code.reader, str(commit.id), {}
+    for undone in _undone_by(code, commit):
+        for ticket in map(reader.view.ticket, code.linked_to(undone)):
+            landing = code.history.get(ticket.get("landing", {}).get("commit"))
+            if (
+                ticket.state == "done"
+                and ticket.get("reverted") != undone
+                and not code.history.contains(landing, commit)
+                and not is_spent(code, ticket, commit)
+                and all(write.value != undone for write in ticket.history("reverted"))
+            ):
+                event = linking.derived(ticket, "landing.reverted", {"set": {"reverted": sha}}, sha)
+                found[ticket.id] = ticket, event
+        for id in reader.index.column("SELECT id FROM tickets WHERE reverted = ?", undone):
+            ticket = reader.view.ticket(id)
+            found[id] = (
+                ticket,
+                linking.derived(ticket, "landing.restored", {"unset": ["reverted"]}, sha),
+            )
+    return [
+        (ticket, event)
+        for ticket, event in found.values()
+        if all(known["id"] != event["id"] for known in ticket.events)
+    ]

@@ -1,0 +1,208 @@
+"""Which commits are a ticket's, and the events that say so.
+
+`commit.SHA` is a link, with the commit's subject, and `found.SHA` the branch that it was on.
+`work.SHA` describes a head under review, so that a clone which never had that commit can tell
+when it lands. A head without such an entry has no commits of its own.
+"""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from pydantic import ValidationError
+from pygit2 import Commit
+
+from gitslop.git import history as commits
+from gitslop.git.history import History, Span
+from gitslop.model import ids, limits, messages
+from gitslop.model.base import Model
+from gitslop.model.events import Change, Event
+from gitslop.model.ticket import Ticket
+from gitslop.store.waits import GIVEN
+from gitslop.tracker import base_branch
+from gitslop.tracker.reader import Reader
+
+# Whoever notices a link or a landing records the same thing, and needs no identity for it.
+ACTOR = "agent:git-slop"
+LONGEST_SERIES = 250
+
+
+class Work(Model):
+    fork: str = ""  # Where the branch left the base.
+    pushed: str = ""  # The branch's commit on the remote at the time.
+    whole: list[str] = []  # noqa: RUF012  Fingerprints of what a squash would be.
+    commits: list[str] = []  # noqa: RUF012  The fingerprint of each commit.
+
+    @classmethod
+    def of(cls, ticket: Ticket, head: str | None) -> "Work | None":
+        try:
+            return cls.model_validate(ticket.get(f"work.{head}"))
+        except ValidationError:
+            return None
+
+
+def seconds(at: str) -> int:
+    """A tracker time at the precision of a commit's."""
+    return math.floor(datetime.fromisoformat(at).timestamp())
+
+
+def born(ticket: Ticket) -> int:
+    """When the ticket was created, or imported."""
+    imports = [event["imported_at"] for event in ticket.events if "imported_at" in event]
+    return seconds(min(imports, default=ticket.created_at))
+
+
+def subject(commit: Commit) -> str:
+    return messages.subject(commits.message(commit))[: limits.NAME_CHARACTERS]
+
+
+def derived(ticket: Ticket, verb: str, change: Change, *source: str, actor: str = ACTOR) -> Event:
+    """An event that another clone may derive too, and which then merges with this one."""
+    id = ids.derived_id("e", ticket.id, verb, *source)
+    return ticket.next_event(verb, actor, change, id=id)
+
+
+def link_events(
+    ticket: Ticket, new: Iterable[Commit], gone: Iterable[str] = (), branch: str | None = None
+) -> list[Event]:
+    """One event for each link that changes, in the order given."""
+    changes: list[tuple[str, str, Change]] = [
+        ("commit.unlinked", f"commit.{sha}", {"unset": [f"commit.{sha}"]}) for sha in gone
+    ]
+    for commit in new:
+        if ticket.get(key := f"commit.{commit.id}") is None:
+            found = {f"found.{commit.id}": branch} if branch else {}
+            changes.append(("commit.linked", key, {"set": {key: subject(commit), **found}}))
+    events = []
+    for number, (verb, key, change) in enumerate(changes):
+        event = derived(ticket, verb, change, key, str(len(ticket.history(key))))
+        event["clock"] += number
+        events.append(event)
+    return events
+
+
+class Code:
+    """The repository's commits, as they bear on the tickets of one reader."""
+
+    def __init__(self, reader: Reader) -> None:
+        workspace = reader.workspace
+        self.reader = reader
+        self.history = History(workspace.location, workspace.store.repository.git)
+        self.base = base_branch.find(reader)
+        self.base_tip = self.history.get(self.base.commit)
+        self._named: dict[str, set[str]] = {}
+
+    def tip(self, ref: str) -> Commit | None:
+        return self.history.get(base_branch.tip(self.reader.workspace, ref))
+
+    def earliest(self) -> int | None:
+        """The time before which no commit can concern a live ticket."""
+        oldest = self.reader.index.value(
+            "SELECT min((SELECT min(created_at) FROM tickets t"
+            "  WHERE t.state = kinds.state AND t.priority = kinds.priority))"
+            " FROM (SELECT DISTINCT state, priority FROM tally WHERE state < 4) kinds"
+        )
+        return seconds(oldest) if oldest else None
+
+    def resolve(self, names: set[str]) -> dict[str, str]:
+        """The ticket for each name that fits exactly one."""
+        index, found = self.reader.index, {}
+        if names:
+            sql = (
+                f"SELECT name, ticket FROM names WHERE kind = 'alias' AND name IN {GIVEN} "
+                "GROUP BY name HAVING count(*) = 1"
+            )
+            found = dict(index.db.execute(sql, (json.dumps(list(names)),)))
+        for name in filter(messages.is_handle, names):
+            fitting = index.column(
+                "SELECT id FROM tickets WHERE id >= ? AND id < ?", name, f"{name}~"
+            )
+            if len(fitting) == 1:
+                found[name] = fitting[0]
+        return found
+
+    def named(self, commit: Commit) -> set[str]:
+        """The tickets that the commit's message names."""
+        if (sha := str(commit.id)) not in self._named:
+            self._named[sha] = set(self.resolve(messages.names(commits.message(commit))).values())
+        return self._named[sha]
+
+    def linked_to(self, sha: str) -> list[str]:
+        """The tickets that have or once had this commit, or landed with it."""
+        sql = "SELECT ticket FROM names WHERE kind = 'commit' AND name = ? ORDER BY ticket"
+        return self.reader.index.column(sql, sha)
+
+    def unlanded(self, tip: Commit, since: int) -> list[Commit]:
+        """The commits that `tip` would bring to the base branch, without merges."""
+        found = self.history.between([self.base_tip], tip, since)
+        return [commit for commit in found if not commits.is_merge(commit)]
+
+    def claims(self, ticket: Ticket, commit: Commit) -> bool:
+        """Whether the commit is linked to the ticket, or names it."""
+        return ticket.get(f"commit.{commit.id}") is not None or (
+            ticket.id in self.named(commit) and commit.commit_time >= born(ticket)
+        )
+
+    def is_anothers(self, ticket: Ticket, commit: Commit) -> bool:
+        if self.claims(ticket, commit):
+            return False
+        trailers = set(self.resolve(messages.trailers(commits.message(commit))).values())
+        return bool({*trailers, *self.linked_to(str(commit.id))} - {ticket.id})
+
+    def own(self, ticket: Ticket, tip: Commit) -> list[Commit]:
+        """The ticket's unlanded commits on its own branch, where they needn't name it.
+
+        One that doesn't is the ticket's if it came after work began, and is no other's.
+        """
+        began = ticket.line[0]["claim"].get("commit") if ticket.line else None
+        since = born(ticket)
+        later = self.history.between([self.base_tip, self.history.get(began)], tip, since)
+        new = {commit.id for commit in later if commit.commit_time >= since}
+        return [
+            commit
+            for commit in self.unlanded(tip, since)
+            if self.claims(ticket, commit)
+            or (commit.id in new and not self.is_anothers(ticket, commit))
+        ]
+
+    def relink(
+        self, ticket: Ticket, current: Sequence[Commit], tip: Commit, branch: str | None
+    ) -> list[Event]:
+        """Link these commits, and unlink those of which they are an amended or rebased form."""
+        current = current[-LONGEST_SERIES:]
+        shas, subjects = {str(commit.id) for commit in current}, set(map(subject, current))
+        gone = []
+        for sha, title in ticket.table("commit").items():
+            same_branch = (
+                branch not in (None, self.base.name) and ticket.get(f"found.{sha}") == branch
+            )
+            if sha not in shas and (same_branch or str(title) in subjects):
+                old = self.history.get(sha)
+                if not any(self.history.contains(line, old) for line in (tip, self.base_tip)):
+                    gone.append(sha)
+        return link_events(ticket, current, gone, branch)
+
+    def head_values(
+        self, head: Commit, own: Sequence[Commit], branch: str | None, pushed: Commit | None = None
+    ) -> dict[str, Any]:
+        """The registers that put `head` under review."""
+        history, values = self.history, {"head": str(head.id)}
+        if not own:
+            return values
+        if pushed is None and branch and self.base.remote:
+            pushed = self.tip(self.base.ref_of(branch))
+        fork = history.fork(head, self.base_tip)
+        spans = [Span(fork, head)] if fork else []
+        # A branch that is stacked on another is squashed without it, once that has landed.
+        if (below := commits.parent(own[0])) and not history.contains(fork, below):
+            spans.append(Span(below, head))
+        each = map(Span.of, own if len(own) <= LONGEST_SERIES else ())
+        work = Work(
+            fork=str(fork.id) if fork else "",
+            pushed=str(pushed.id) if pushed else "",
+            whole=[found for span in spans if (found := history.fingerprint(span))],
+            commits=[history.fingerprint(span) for span in each if history.paths(span)],
+        )
+        return {**values, f"work.{head.id}": work.model_dump(exclude_defaults=True)}
