@@ -62,6 +62,19 @@ def latest_at_work(reader: Reader, limit: int) -> list[str]:
 
 
 @reads
+def focal(reader: Reader, crowd: int) -> str | None:
+    """Among more than `crowd` live tickets, the most urgent that waits for another."""
+    if Selection(reader).in_states(list(lifecycle.LIVE)).total() <= crowd:
+        return None
+    open_ = f"t.state = {number('open')}"
+    for waiting in ("t.blocked = 1", "t.busy_below = 1"):
+        chosen = Selection(reader).where(f"{open_} AND {waiting}", tallied=True)
+        if chosen.total():
+            return chosen.rows(BY_URGENCY, 1)[0].id
+    return None
+
+
+@reads
 def lanes(
     reader: Reader,
     *,

@@ -24,6 +24,7 @@ _READY = 6
 _RELATED = 12
 _EVENTS = 30
 _NODES = 60
+_WHOLE_GRAPH = 1000  # With more live tickets, the graph opens on one of them.
 _SUGGESTIONS = 8
 _SPANS = {1: "Day", 7: "Week", 30: "Month", 365: "Year", 1825: "5 years"}
 
@@ -94,7 +95,9 @@ def tree(visit: Visit) -> Context:
 
 
 def graph(visit: Visit) -> Context:
-    found = graphs.graph(visit.workspace, visit.get("focus"), limit=_NODES)
+    focus = visit.get("focus")
+    opening = None if focus or visit.get("whole") else standing.focal(visit.workspace, _WHOLE_GRAPH)
+    found = graphs.graph(visit.workspace, focus or opening, limit=_NODES)
     # Of siblings that block each other, only the last needs an arrow to their parent.
     parents = {node.id: node.parent for node in found.nodes}
     followed = {e.source for e in found.edges if parents[e.source] == parents[e.target]}
@@ -106,6 +109,7 @@ def graph(visit: Visit) -> Context:
     pairs = [(edge.source, edge.target) for edge in edges]
     return {
         "graph": found,
+        "opening": opening,
         "nodes": nodes,
         "edges": edges,
         "drawing": layers.lay_out([node.id for node in nodes], pairs, found.critical_path),

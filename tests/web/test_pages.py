@@ -3,6 +3,7 @@ import shlex
 import pytest
 
 from gitslop.tracker import plans, progress, questions
+from gitslop.web import pages
 from tests.support.world import sync_all
 from tests.web.conftest import Site
 from tests.web.scene import HEAD, ago, record
@@ -177,6 +178,16 @@ def test_the_graph_marks_the_critical_path_and_can_focus(solo, site):
     focused = site.page("/graph" + boxes["Y"].one(".aim")["href"])
     assert sorted(names(focused)) == ["X", "Y"]
     assert names(focused.one(".focus")) == ["Y"]
+
+
+def test_a_crowded_graph_opens_on_the_most_urgent_held_ticket(solo, site, monkeypatch):
+    monkeypatch.setattr(pages, "_WHOLE_GRAPH", 3)
+    solo.new("B", blocked_by=[solo.new("A")])
+    solo.new("Y", blocked_by=[solo.new("X")], priority=0)
+    page = site.page("/graph")
+    assert sorted(names(page)) == ["X", "Y"]
+    whole = next(link for link in page.all("a") if link.text == "Whole graph")
+    assert sorted(names(site.page(whole["href"]))) == ["A", "B", "X", "Y"]
 
 
 def test_a_ticket_shows_its_spec_plans_decisions_sessions_and_timeline(shop, site):
