@@ -42,9 +42,15 @@ def writes(body: Callable[Concatenate[Writer, P], T]) -> Callable[Concatenate[Wo
     return _operation(publishing.write_and_publish_if_due, body)
 
 
+def _hand_off(workspace: Workspace, body: Callable[[Writer], T]) -> T:
+    result = publishing.hand_off(workspace, body)
+    follow.tidy(workspace)
+    return result
+
+
 def hands_off(body: Callable[Concatenate[Writer, P], T]) -> Callable[Concatenate[Workspace, P], T]:
     """A write that others wait for: checked against the remote, and published at once."""
-    return _operation(publishing.hand_off, body)
+    return _operation(_hand_off, body)
 
 
 class Outcome(Model):

@@ -11,6 +11,7 @@ import socket
 import sys
 import time
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 from gitslop.cli import app
@@ -31,6 +32,7 @@ def preload() -> None:
         if entry.everyday:
             with suppress(ModuleNotFoundError):
                 app.command(name).make_context(name, [], resilient_parsing=True)
+    import_module("gitslop.tracker.scan")
     models = [Model]
     for model in models:
         models += model.__subclasses__()
