@@ -3,6 +3,7 @@
 import inspect
 import json
 import shutil
+import signal
 import subprocess
 
 from gitslop.cli import app
@@ -244,6 +245,8 @@ def test_only_protocol_reaches_stdout_and_a_killed_server_gives_up_its_sessions(
         server.stdin.write("\n".join([*lines, ""]).encode())
         server.stdin.flush()
         reply = next(each for each in map(json.loads, server.stdout) if each.get("id") == 2)
+        server.send_signal(signal.SIGINT)
+        server.wait(timeout=60)
     finally:
         server.kill()
     assert finished(server).out == "" and not reply["result"]["isError"]

@@ -1,3 +1,4 @@
+import signal
 import sys
 
 from gitslop.cli.call import Call, complain
@@ -9,7 +10,9 @@ def mcp(call: Call) -> None:
     """
     call.needs_own_process()
     if sys.stdin.isatty():
-        complain("note", "dim", "waiting for an MCP client; Ctrl-D ends it")
+        complain("note", "dim", "waiting for an MCP client; Ctrl-C ends it")
+    # Python's own handling would wait for one more line of input. Being killed loses nothing.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     from gitslop.mcp import server
 
     server.serve(actor=call.actor, offline=call.offline)
