@@ -53,22 +53,32 @@ def winning_line(claims: Iterable[Event]) -> list[Event]:
     return line
 
 
+def _replaces(*histories: list[Write]) -> dict[str, list[str]]:
+    return {event["id"]: event.get("replaces", []) for each in histories for event, _ in each}
+
+
+def _add_seen(seen: set[str], events: Iterable[str], replaces: dict[str, list[str]]) -> set[str]:
+    """Add the events, those that they replaced, and so on back."""
+    unvisited = list(events)
+    while unvisited:
+        if (id := unvisited.pop()) not in seen:
+            seen.add(id)
+            unvisited += replaces.get(id, ())
+    return seen
+
+
 def overruled(events: list[Event], line: list[Event], states: list[Write]) -> set[str]:
     """Events of sessions that lost, and state changes made after being taken over."""
     claimed = {event["session"] for event in events if "claim" in event and "session" in event}
     lost = claimed - {claim["session"] for claim in line}
     void = {event["id"] for event in events if event.get("session") in lost}
-    replaces = {event["id"]: event.get("replaces", []) for event, _ in states}
+    replaces = _replaces(states)
     changes_of: dict[str | None, list[str]] = {}
     for event, _ in states:
         changes_of.setdefault(event.get("session"), []).append(event["id"])
     seen: set[str] = set()
     for claim, successor in pairwise(line):
-        unvisited = [successor["id"]]
-        while unvisited:
-            fresh = set(replaces.get(unvisited.pop(), ())) - seen
-            seen |= fresh
-            unvisited += fresh
+        _add_seen(seen, [successor["id"]], replaces)
         if successor["claim"].get("takeover"):
             void.update(set(changes_of.get(claim["session"], ())) - seen - {claim["id"]})
     return void
@@ -79,11 +89,11 @@ def baseless_closes(states: list[Write], heads: list[Write]) -> set[str]:
     standing = {event["id"]: event for event, _ in unreplaced(states) if "rests_on" in event}
     if not standing:
         return set()
-    # Clones that noticed different landings don't undo each other's close.
-    replaced = {
-        seen
-        for event, _ in (*states, *heads)
-        if event["id"] not in standing
-        for seen in event.get("replaces", ())
-    }
-    return {id for id, close in standing.items() if not replaced.isdisjoint(close["rests_on"])}
+    replaces = _replaces(states, heads)
+
+    def is_baseless(rests_on: list[str]) -> bool:
+        # Clones that noticed different landings don't undo each other's close.
+        unseen = replaces.keys() - _add_seen(set(), rests_on, replaces) - standing.keys()
+        return any(not set(replaces[id]).isdisjoint(rests_on) for id in unseen)
+
+    return {id for id, close in standing.items() if is_baseless(close["rests_on"])}
