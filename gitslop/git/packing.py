@@ -11,6 +11,8 @@ from gitslop.git.location import Location, is_true
 _SCRATCH_REF = "refs/slop-packing"
 # A write leaves about eight loose objects; git's default would let them reach 30 MB.
 _LOOSE_OBJECTS = "2000"
+# Otherwise glibc hands zlib's buffers back to the kernel after every object.
+_KEEP_BUFFERS = {"MALLOC_TRIM_THRESHOLD_": "16777216"}
 
 
 def start_maintenance(location: Location) -> None:
@@ -54,7 +56,7 @@ def packed_commit(
     """
     pipe = subprocess.PIPE
     command = ("fast-import", "--quiet", "--done", "--date-format=now")
-    process = run.spawn(location, *command, stdin=pipe, stdout=pipe, stderr=pipe)
+    process = run.spawn(location, *command, env=_KEEP_BUFFERS, stdin=pipe, stdout=pipe, stderr=pipe)
     assert process.stdin
     send = process.stdin.write
     with process, suppress(BrokenPipeError):

@@ -17,6 +17,7 @@ MOVED_REF = "refs/slop-remote/moved"
 
 # Globs, because an exact name fails every `git fetch` until the remote has the ref.
 _REFSPECS = {REF: "+refs/slop/*:refs/slop-remote/*", BRANCH: f"+{BRANCH}*:{FETCHED_REF}*"}
+_WATCH = f"+{BRANCH}*:{MOVED_REF}*"
 _SHIELD = "^refs/slop/*"
 _FETCH = (
     *("fetch", "--quiet", "--no-tags", "--no-prune-tags", "--refmap=", "--no-write-fetch-head"),
@@ -124,11 +125,15 @@ class Remote:
 
     def fetch(self, *also: str) -> None:
         """Bring FETCHED_REF up to date, and the destinations of any further refspecs."""
-        watch = [f"+{BRANCH}*:{MOVED_REF}*"] if self.ref == REF else []
+        watch = [_WATCH] if self.ref == REF else []
         # A partial clone wants all of the tracker, but not all of the code.
         whole = [] if also else ["--no-filter"]
         refspecs = (_REFSPECS[self.ref], *watch, *also)
         self._required(*_FETCH, "--prune", *whole, "--", self.source or self.name, *refspecs)
+
+    def fetch_branch(self) -> None:
+        """Bring MOVED_REF alone up to date, which no command merges."""
+        self._required(*_FETCH, "--no-filter", "--", self.name, _WATCH)
 
     def fetch_objects(self, ids: list[str]) -> None:
         """Fetch what a partial clone left out."""

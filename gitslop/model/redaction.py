@@ -5,12 +5,20 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from gitslop.model import ids, slugs
-from gitslop.model.events import EDGE_FIELDS, ENVELOPE, Event, Values, member_key, writes
+from gitslop.model.events import (
+    EDGE_FIELDS,
+    ENVELOPE,
+    SET_FIELDS,
+    Event,
+    Values,
+    member_key,
+    writes,
+)
 
 PLACEHOLDER = "[redacted]"
 
 # Texts that we choose or check, and that the fold needs.
-_KEPT_FIELDS = (*ENVELOPE, "ends", "rests_on", "source", "as_of", "redacts")
+_KEPT_FIELDS = (*ENVELOPE, "ends", "rests_on", "source", "as_of", "via", "redacts")
 _KEPT_VALUES = ("state", "stage", "defer_until", "head", "reverted", "landing")
 _KEPT_MEMBERS = (*EDGE_FIELDS, "aliases")
 _KEPT_PARTS = ("after", "commit", "head")
@@ -18,6 +26,7 @@ _BLANKED_FIELDS = ("note", "failure", "question", "check", "claim", "usage")
 # A placeholder here would pass for a real slug, branch, address or person.
 _CLEARED = ("slug", "owner", "parent", "branch", "mr", "harness", "harness_session")
 _TABLES_KEYED_BY_ID = ("commit", "answer", "tick")
+_FIELD_NAMES = {*Event.__annotations__, *SET_FIELDS, *_CLEARED}
 
 
 def _blanked(value: Any) -> Any:
@@ -75,7 +84,6 @@ def stub(event: Event, log: list[Event]) -> Event:
 
 
 def texts(value: Any) -> Iterator[str]:
-    """Every text in the value, keys included."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
@@ -83,19 +91,21 @@ def texts(value: Any) -> Iterator[str]:
             yield from texts(part)
 
 
-def copies(event: Event, log: list[Event]) -> list[Event]:
-    """Other events into which we, not their author, copied the event's text.
+def removable(event: Event, log: list[Event]) -> set[str]:
+    """The texts that the event holds and its stub wouldn't."""
+    return set(texts(event)) - set(texts(stub(event, log))) - _FIELD_NAMES
 
-    Appending repeats the scratchpad, and a slug that had to be renamed repeats the name.
-    """
+
+def copies(event: Event, log: list[Event]) -> list[Event]:
+    """Later events into which we copied this one's text: a renamed slug, a chosen option."""
     values = event.get("set", {})
     stems = {values.get("slug"), "name" in values and slugs.from_name(values["name"])}
+    options = event["question"].get("options", []) if "question" in event else []
 
-    def repeats(other: Event) -> bool:
-        theirs = other.get("set", {})
+    def repeats(theirs: dict[str, Any]) -> bool:
         if theirs.keys() == {"slug"}:
             return not stems.isdisjoint((theirs["slug"], re.sub(r"-\d+$", "", theirs["slug"])))
-        pad = values.get("scratch")
-        return bool(pad) and theirs.keys() == {"scratch"} and theirs["scratch"].startswith(pad)
+        answer = theirs.get(f"answer.{event['id']}")
+        return isinstance(answer, dict) and answer.get("text") in options
 
-    return [o for o in log if o["clock"] > event["clock"] and not o.get("redacted") and repeats(o)]
+    return [o for o in log if o["clock"] > event["clock"] and repeats(o.get("set", {}))]

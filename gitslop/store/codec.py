@@ -61,7 +61,8 @@ def union(*logs: list[Event]) -> list[Event]:
 def decode_log(data: bytes) -> tuple[list[Event], dict[str, Any]]:
     """The events, and any other top-level keys."""
     try:
-        document = rtoml.loads(data.decode())
+        # We escape every CR, so a bare one is from an editor.
+        document = rtoml.loads(data.decode().replace("\r\n", "\n"))
         events = event_model.checked(document.pop("event", []))
     except ValueError as error:
         lines = str(error).strip().splitlines()

@@ -40,6 +40,7 @@ def _verified(connection: sqlite3.Connection, schema: str) -> sqlite3.Connection
         if connection.execute("PRAGMA user_version").fetchone()[0] != _version(schema):
             raise Outdated
         connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA cache_size = -32000")
         connection.execute("PRAGMA temp_store = MEMORY")
     except sqlite3.Error:
         connection.close()
@@ -73,12 +74,6 @@ def existing_or_new(path: Path, schema: str) -> sqlite3.Connection:
 def discard(path: Path) -> None:
     for suffix in ("", "-wal", "-shm"):
         path.with_name(path.name + suffix).unlink(missing_ok=True)
-
-
-def forget_deleted(connection: sqlite3.Connection) -> None:
-    """Deleted rows linger in free pages and in the write-ahead log."""
-    connection.execute("VACUUM")
-    connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def empty(schema: str) -> sqlite3.Connection:

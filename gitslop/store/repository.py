@@ -1,16 +1,17 @@
 """Git's objects and refs, through pygit2."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 import pygit2
-from pygit2 import Oid
-from pygit2.enums import FileMode, ObjectType, RepositoryOpenFlag
+from pygit2 import Oid, Signature
+from pygit2.enums import ConfigLevel, FileMode, ObjectType, RepositoryOpenFlag
 
-from gitslop.errors import BadInput, SlopError
+from gitslop.errors import BadInput, SlopError, Unwritable
 from gitslop.git import packing
 from gitslop.git.location import Location
+from gitslop.store.failures import explaining_write_failures
 from gitslop.store.refs import Refs
 
 _MIB = 1024 * 1024
@@ -45,11 +46,15 @@ class Repository:
         if (location.config.get("extensions.objectformat") or "sha1") != "sha1":
             raise BadInput("SHA-256 repositories aren't supported; use a SHA-1 repository")
         pygit2.settings.enable_fsync_gitdir(True)
+        pygit2.settings.enable_strict_hash_verification(False)  # Nor does git, on reading.
         pygit2.settings.cache_max_size(16 * _MIB)
         # Neither changes how objects are stored.
         pygit2.settings.set_extensions(["refstorage", "partialclone"])
         # Git found this repository, and so has applied safe.directory from all its sources.
         pygit2.settings.owner_validation = False
+        # The configuration comes from git too. libgit2 would stop at a file that it can't read.
+        for level in (ConfigLevel.SYSTEM, ConfigLevel.XDG, ConfigLevel.GLOBAL):
+            pygit2.settings.search_path[level] = ""
         try:
             self.git = pygit2.Repository(str(location.git_dir), RepositoryOpenFlag.NO_SEARCH)
         except pygit2.GitError as error:
@@ -108,7 +113,11 @@ class Repository:
     def read(self, content: Content) -> bytes:
         if isinstance(content, bytes):
             return content
-        return b"" if content.mode == FileMode.COMMIT else self._load(content.id).read_raw()
+        if content.mode == FileMode.COMMIT:
+            return b""
+        with suppress(KeyError, OSError):
+            return self.git.odb.read(content.id)[1]
+        return self._load(content.id).read_raw()
 
     def contains(self, commit: Oid, ancestor: Oid) -> bool:
         try:
@@ -133,8 +142,15 @@ class Repository:
             )
             return Oid(hex=made)
         tree = self.write_tree(self.tree_of(parents[0]) if parents else None, changes)
-        signature = pygit2.Signature(*author)
-        return self.git.create_commit(None, signature, signature, message, tree, parents)
+        signature = Signature(*author)
+        return self.commit_tree(tree, parents, signature, signature, message)
+
+    def commit_tree(
+        self, tree: Oid, parents: list[Oid], author: Signature, committer: Signature, message: str
+    ) -> Oid:
+        return _written(
+            lambda: self.git.create_commit(None, author, committer, message, tree, parents)
+        )
 
     def write_tree(self, base: Oid | None, changes: Mapping[str, Content]) -> Oid:
         """As bytes, because libgit2's builder refuses some names that a fetched tree may hold."""
@@ -160,7 +176,16 @@ class Repository:
         return self._write(ObjectType.TREE, b"".join(lines[key] for key in sorted(lines)))
 
     def _write(self, kind: ObjectType, data: bytes) -> Oid:
-        # `git gc` removes an object folder that it has emptied, even as we move a file into it.
-        with suppress(KeyError, OSError):
-            return self.git.odb.write(kind, data)
-        return self.git.odb.write(kind, data)
+        return _written(lambda: self.git.odb.write(kind, data))
+
+
+def _written(write: Callable[[], Oid]) -> Oid:
+    # `git gc` removes an object folder that it has emptied, even as we move a file into it.
+    with suppress(KeyError, OSError, pygit2.GitError):
+        return write()
+    try:
+        with explaining_write_failures():
+            return write()
+    except pygit2.GitError:
+        # When a compressed write comes up short, libgit2 repeats whatever error it had last.
+        raise Unwritable("the disk is full, or failing; free some space and try again") from None

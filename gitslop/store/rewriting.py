@@ -61,7 +61,7 @@ def without_text(repository: Repository, tip: Oid, published: Oid | None, stubs:
         parents = [rebuilt.get(parent, parent) for parent in commit.parent_ids]
         if changes or parents != commit.parent_ids:
             tree = repository.write_tree(commit.tree_id, changes)
-            rebuilt[commit.id] = repository.git.create_commit(
-                None, commit.author, commit.committer, message, tree, parents
+            rebuilt[commit.id] = repository.commit_tree(
+                tree, parents, commit.author, commit.committer, message
             )
     return rebuilt.get(tip, tip)

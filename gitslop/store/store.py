@@ -1,7 +1,7 @@
 """Reading and writing the tracker: the ref, the lock and the index, kept in step."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -18,22 +18,17 @@ from gitslop.store.failures import explaining_write_failures as explaining_write
 from gitslop.store.index import Index, schema
 from gitslop.store.merge import Merge, merge
 from gitslop.store.refs import LOCK_WAIT, RefMoved
-from gitslop.store.repository import Author, Content, Repository
+from gitslop.store.repository import Author, Repository
+from gitslop.store.snapshot import Progress as Progress
 from gitslop.store.snapshot import Snapshot
+from gitslop.store.snapshot import no_progress as no_progress
 from gitslop.store.view import Draft, View
 
 T = TypeVar("T")
 
-# Wraps a long walk over files, so that a front can show how far it is.
-Progress = Callable[[Iterable[Any], str, Callable[[], int]], Iterable[Any]]
-
 _WRITER_WAIT = 600.0
 _RETRIES = 5
 _WRITES_BETWEEN_MAINTENANCE = 300
-
-
-def no_progress(items: Iterable[T], _what: str, _total: Callable[[], int]) -> Iterable[T]:
-    return items
 
 
 class Store:
@@ -146,9 +141,7 @@ class Store:
             ours, theirs = self.tips()
             assert ours
             self._move(ours, rewriting.without_text(self.repository, ours, theirs, stubs), "redact")
-            with closing(database.existing_or_new(self.index_path, schema())) as db:
-                self._catch_up(Index(db), durably=True, wait=LOCK_WAIT)
-                self._purge_caches(db)
+            self.discard_caches()
 
     def flatten(self) -> None:
         """Swap what is unpublished for one commit, which needs none of a shallow history."""
@@ -158,19 +151,13 @@ class Store:
             assert ours
             tree, by = self.repository.tree_of(ours), Signature(*self._merger)
             parents = [theirs] if theirs and self.repository.contains(ours, theirs) else []
-            flat = self.repository.git.create_commit(
-                None, by, by, "tracker.restored\n", tree, parents
-            )
+            flat = self.repository.commit_tree(tree, parents, by, by, "tracker.restored\n")
             self._move(ours, flat, "flatten")
 
-    def discard_caches(self, *, index: bool = True) -> None:
+    def discard_caches(self) -> None:
+        """Only for the holder of the lock."""
         for path in self.location.state_dir.glob("*.sqlite"):
-            if index or path != self.index_path:
-                database.discard(path)
-
-    def _purge_caches(self, index: sqlite3.Connection) -> None:
-        self.discard_caches(index=False)
-        database.forget_deleted(index)
+            database.discard(path)
 
     def required_tips(self) -> tuple[Oid | None, Oid | None]:
         tips = self.tips()
@@ -237,11 +224,12 @@ class Store:
         snapshot, found = self._merged(ours, theirs, durably=durably)
         if durably:
             self._move(ours, snapshot.commit, "merge", wait)
-        files: Iterable[tuple[str, Content | None]] = snapshot.changed_since(since)
-        if since is None:
-            files = self.progress(files, "Reading the tracker", snapshot.estimated_files)
+            if found.stubs and since:
+                # Deleted text lingers in free pages and counters.
+                self.discard_caches()
+                raise database.Outdated
         index.db.execute("BEGIN")
-        index.apply(self.repository, files)
+        index.catch_up(snapshot, since, self.progress)
         index.settle()
         index.mark(
             commit=str(snapshot.commit),
@@ -250,8 +238,6 @@ class Store:
             writes=marks.get("writes", 0) + 1,
         )
         index.db.execute("COMMIT")
-        if durably and found.stubs:
-            self._purge_caches(index.db)
         return View(snapshot, index)
 
     def _drafting(

@@ -83,6 +83,11 @@ def claim(
     head: tuple[str | None, str | None],
 ) -> Ticket:
     """Record a new session on the ticket, which the caller has found free to take."""
+    handle = writer.handle(ticket.id)
+    if reasons := readiness.obstacles(writer, ticket.id):
+        writer.warn(f"{handle} {' and '.join(reasons)}; starting it anyway")
+    if not writer.confirmed:
+        writer.warn(f"the claim on {handle} is provisional: one that reached the remote wins")
     details = Claim(confirmed=writer.confirmed)
     if ticket.line:
         details["after"] = ticket.line[-1]["session"]
@@ -163,11 +168,6 @@ def start(
                 "no ticket is ready for you; `git slop status` shows what work waits for"
             )
         _check_free(writer, ticket, takeover, seen)
-        handle = writer.handle(ticket.id)
-        if reasons := readiness.obstacles(writer, ticket.id):
-            writer.warn(f"{handle} {' and '.join(reasons)}; starting it anyway")
-        if not writer.confirmed:
-            writer.warn(f"the claim on {handle} is provisional: one that reached the remote wins")
         re_entry = ticket.state == "review" or not ticket.get("approval", {}).get("approved", True)
         claimed = claim(writer, ticket, session, harness=harness, head=workspace.head())
         # Saved before the push, so that the next command can settle an unknown outcome.

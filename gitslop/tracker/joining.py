@@ -9,7 +9,7 @@ from gitslop.git.remote import BRANCH, REF, Remote
 from gitslop.model import ids
 from gitslop.model.base import Model
 from gitslop.store.failures import explaining_write_failures
-from gitslop.tracker import fields, publishing, settings, transactions
+from gitslop.tracker import fields, publishing, settings, transactions, turns
 from gitslop.tracker.workspace import Workspace
 from gitslop.tracker.writer import Writer
 
@@ -31,6 +31,18 @@ class Deinitialized(Model):
 def _likely_remote(workspace: Workspace) -> str | None:
     names = git_remote.names(workspace.location)
     return "origin" if "origin" in names else names[0] if len(names) == 1 else None
+
+
+def _trackers_on(workspace: Workspace, remote: Remote, wants_branch: bool) -> set[str]:
+    there = set(remote.refs(REF, BRANCH))
+    if BRANCH in there:
+        with explaining_write_failures():
+            remote.fetch_branch()
+        if not turns.branch_holds_a_tracker(workspace):
+            if wants_branch:
+                raise BadInput(f"{BRANCH} on {remote.name} isn't a tracker; rename that branch")
+            there.remove(BRANCH)
+    return there
 
 
 def _choose_remote(
@@ -56,7 +68,7 @@ def _choose_remote(
         return None
     if candidate and workspace.offline:
         raise RemoteFailed("init must ask the remote for its tracker; go online, or use --local")
-    there = Remote(location, candidate).refs(REF, BRANCH) if candidate else {}
+    there = _trackers_on(workspace, Remote(location, candidate), branch) if candidate else set()
     on_branch = branch or BRANCH in there
     remote = Remote(location, candidate, BRANCH if on_branch else REF) if candidate else None
     if chosen or (there and not ours):

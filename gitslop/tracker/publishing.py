@@ -80,16 +80,15 @@ def _warn_unpublished(workspace: Workspace, problem: SlopError) -> None:
     workspace.warn(f"saved here, but not published: {problem}\nRun `git slop sync` later")
 
 
-def try_to_publish(workspace: Workspace, *, queue: bool = True) -> bool:
-    """Exchange after a write that stands either way. Returns whether the remote has it."""
+def try_to_publish(workspace: Workspace, *, queue: bool = True) -> None:
+    """Exchange after a write that stands either way."""
     if workspace.remote is None or workspace.offline:
-        return False
+        return
     try:
         exchange(workspace, workspace.remote, queue=queue)
     except SlopError as problem:
-        _warn_unpublished(workspace, problem)
-        return False
-    return True
+        if queue or not isinstance(problem, turns.NoTurn):
+            _warn_unpublished(workspace, problem)
 
 
 def hand_off(workspace: Workspace, body: Callable[[Writer], T], *, claim: bool = False) -> T:
@@ -112,6 +111,7 @@ def hand_off(workspace: Workspace, body: Callable[[Writer], T], *, claim: bool =
         with turns.with_remote(workspace, remote) as turn:
             turn.publish(next_commit)
             ran, commit = proposals[-1]
+            workspace.has_written = True
             try:
                 if commit:
                     store.adopt(commit)
@@ -124,6 +124,7 @@ def hand_off(workspace: Workspace, body: Callable[[Writer], T], *, claim: bool =
         if proposals and (commit := proposals[-1][1]):
             # The same events, in case the push does arrive.
             store.adopt(commit)
+            workspace.has_written = True
             result = proposals[-1][0].delivered(workspace)
         else:
             result = transactions.write(workspace, body)

@@ -13,7 +13,7 @@ from pygit2 import Oid
 from gitslop.errors import BadInput, NeedsOwnProcess, RemoteFailed, SlopError
 from gitslop.git import remote as git_remote
 from gitslop.git.remote import BRANCH, FETCHED_REF, MOVED_REF, REF, Push, Remote
-from gitslop.store import lock, refs
+from gitslop.store import layout, lock, refs
 from gitslop.store.failures import explaining_write_failures
 from gitslop.tracker.workspace import Workspace
 
@@ -29,6 +29,10 @@ _DEADLINES_TO_QUEUE = 3
 
 class Unreachable(RemoteFailed):
     """The remote couldn't even be fetched."""
+
+
+class NoTurn(RemoteFailed):
+    """Another command of this clone kept the remote to itself."""
 
 
 class OutcomeUnknown(RemoteFailed):
@@ -61,7 +65,7 @@ def network_turn(workspace: Workspace, *, queue: bool = True) -> Iterator[None]:
                 break
             # A queue that moves is worth staying in.
             if not queue or stamped(workspace, "fetched") == fetched:
-                raise RemoteFailed("another git slop command here is still waiting for the remote")
+                raise NoTurn("another git slop command here is still waiting for the remote")
         yield
 
 
@@ -70,14 +74,21 @@ def with_remote(
     workspace: Workspace, remote: Remote, *also: str, queue: bool = True
 ) -> Iterator["Turn"]:
     """A turn that has fetched the tracker, and any further refspecs."""
-    failed = stamped(workspace, "unreachable")
+    failed = stamped(workspace, "timed-out")
     with network_turn(workspace, queue=queue):
-        if stamped(workspace, "unreachable") != failed:
+        if stamped(workspace, "timed-out") != failed:
             # Otherwise each command in the queue would wait out a deadline of its own.
-            raise Unreachable(stamp(workspace, "unreachable").read_text("utf-8"))
+            raise Unreachable(stamp(workspace, "timed-out").read_text("utf-8"))
         turn = Turn(workspace, remote)
         turn.fetch(*also)
         yield turn
+
+
+def branch_holds_a_tracker(workspace: Workspace) -> bool:
+    """As of the last fetch. Someone may have given that name to a branch of code."""
+    repository = workspace.store.repository
+    tip = repository.ref(MOVED_REF)
+    return bool(tip and repository.entry(repository.tree_of(tip), layout.MARKER))
 
 
 class Turn:
@@ -102,11 +113,12 @@ class Turn:
         try:
             self._moving_fetched_ref(lambda: self.remote.fetch(*also))
         except RemoteFailed as error:
-            stamp(self.workspace, "unreachable").write_text(str(error), "utf-8")
+            if time.monotonic() - self._fetch_began >= git_remote.deadline(self.workspace.location):
+                stamp(self.workspace, "timed-out").write_text(str(error), "utf-8")
             raise Unreachable(str(error)) from None
         stamp(self.workspace, "fetched").touch()
         marked = self.workspace.location.config.flag(f"remote.{self.remote.name}.slop")
-        if self.remote.ref == REF and marked and self.store.repository.ref(MOVED_REF):
+        if self.remote.ref == REF and marked and branch_holds_a_tracker(self.workspace):
             self._follow_to_branch()
 
     def _follow_to_branch(self) -> None:
