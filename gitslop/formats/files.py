@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from gitslop.errors import BadInput
+from gitslop.formats import jsonc
 from gitslop.formats.reading import Reading
 from gitslop.model.limits import MIB
 
@@ -23,10 +24,6 @@ _NOT_UTF8 = "the text is not UTF-8"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
-_COMMENT = r"//[^\n]*|/\*(?:.*?\*/|.*)"
-_JSONC_EXTRAS = re.compile(
-    rf'("(?:[^"\\]|\\.)*+"?)|{_COMMENT}|,(?=(?:\s|{_COMMENT})*+[\]}}])', re.DOTALL
-)
 # NaN and the infinities have no place in JSON, and are kept as words.
 _DECODER = json.JSONDecoder(strict=False, parse_constant=str)
 
@@ -168,7 +165,7 @@ def document(path: Path, reading: Reading) -> dict[str, Any]:
         try:
             value = _whole(text, reading)
         except _Damage:
-            text = _JSONC_EXTRAS.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+            text = jsonc.plain(text)
             value = _whole(text, reading)
     except _Damage as damage:
         raise BadInput(f"on line {_line_at(text, damage.position)}, {damage.cause}") from None

@@ -19,16 +19,19 @@ class Report:
     """Warnings, gathered by kind, so that a thousand of one don't hide another."""
 
     def __init__(self) -> None:
-        self._cases: dict[str, list[str]] = {}
+        self.cases: list[tuple[str, str]] = []
 
     def add(self, kind: str, case: str) -> None:
-        self._cases.setdefault(kind, []).append(case)
+        self.cases.append((kind, case))
 
     def warnings(self) -> list[str]:
+        by_kind: dict[str, list[str]] = {}
+        for kind, case in self.cases:
+            by_kind.setdefault(kind, []).append(case)
         return [
             f"{kind} ({len(cases):,}): {'; '.join(cases[:_CASES_SHOWN])}"
             + (f"; and {more:,} more" if (more := len(cases) - _CASES_SHOWN) > 0 else "")
-            for kind, cases in self._cases.items()
+            for kind, cases in by_kind.items()
         ]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ FORMATS = (
     Format("pdca", pdca.read, pdca.find),
 )
 NAMES = ", ".join(sorted(format.name for format in FORMATS))
+_RECORDS_TRIED = 20
 _OTHER_NAMES = {"gh": "github", "mock": "beads-mock", "work-pdca-loop": "pdca", "slop": "export"}
 
 
@@ -62,23 +64,25 @@ def _in_folder(folder: Path, formats: tuple[Format, ...]) -> tuple[Format, Path]
 
 
 def _of_file(path: Path, formats: tuple[Format, ...]) -> tuple[Format, Path]:
+    parts_of_a_folder = {"state.json": "pdca", "config.yaml": "slopwork", ".jsonc": "slopwork"}
+    name = parts_of_a_folder.get(path.name) or parts_of_a_folder.get(path.suffix)
     for format in formats:
-        if format.fits is None and path.name in (*slopboss.FILE_NAMES, "state.json", "config.yaml"):
-            found = format.find(path.parent)
-            if found and (format.name == "slopboss") == (path.suffix == ".md"):
-                return format, found
+        if format.name == name and (folder := format.find(path.parent)):
+            return format, folder
+        if format.name == "slopboss" and format.find(path):
+            return format, path
     trial = Reading(skip_bad=True, progress=lambda items, *_: items)
     with closing(files.objects(path, trial)) as objects:
-        for _, fields in objects:
-            for format in formats:
-                if format.fits and format.fits(fields):
-                    return format, path
-            trial.skipped = -1
-            break
-    if trial.skipped >= 0 and path.suffix in (".json", ".jsonl", ""):
+        sample = [fields for _, fields in islice(objects, _RECORDS_TRIED)]
+    for fields in sample:
+        for format in formats:
+            if format.fits and format.fits(fields):
+                return format, path
+    if not sample and formats is FORMATS and path.suffix in (".json", ".jsonl", ""):
         # Empty, or damaged throughout. Any reader of JSON will say which.
         return _named("beads"), path
-    raise BadInput(f"{path.name} is in no format that can be imported; those are {NAMES}")
+    names = ", ".join(sorted(format.name for format in formats))
+    raise BadInput(f"{path.name} is in none of these formats: {names}")
 
 
 def recognise(path: Path, name: str | None) -> tuple[Format, Path]:

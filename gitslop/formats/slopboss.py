@@ -13,7 +13,7 @@ from gitslop.formats.taking import Fields
 from gitslop.model import ids, limits, slugs
 
 # In the order in which a task moves through them, so that its latest place wins.
-FILE_NAMES = ("BACKLOG.md", "TASKS.md", "ARCHIVE.md")
+_FILE_NAMES = ("BACKLOG.MD", "TASKS.MD", "ARCHIVE.MD")
 
 _FIELD = re.compile(
     r"\s*(Task ID|Owner|Branch|Status|Category|Dependencies|Blocking tasks|Blocked by|Completed)"
@@ -26,6 +26,7 @@ _PART_OF_A_TASK = re.compile(
 )
 _ACCEPTANCE = re.compile(r"^#* ?Acceptance Criteria:?\s*\n((?:[-*] .*\n?)+)", re.I | re.MULTILINE)
 _COMMENT = re.compile(r"^[ \t]*<!--(?:(?!<!--).)*?-->", re.DOTALL | re.MULTILINE)
+_PARAGRAPHS_ON_ONE_LINE = re.compile(r"[A-Z].*\\n(\\n|- |[A-Z][\w ]{0,20}:)")
 _ID = re.compile(r"\b[A-Za-z]\w*(?:-\w+)*-\d\w*")
 _UNSET = ("", "none", "unassigned", "n/a", "-")
 _LINES_TO_AN_ID = 6
@@ -44,26 +45,53 @@ class _Block:
         return "\n".join(self.lines).strip()
 
 
-def find(folder: Path) -> Path | None:
-    def is_board(place: Path) -> bool:
-        present = [place / name for name in FILE_NAMES if (place / name).is_file()]
-        return len(present) > 1 or any(b"Task ID:" in path.read_bytes() for path in present)
+def _board_files(place: Path) -> list[Path]:
+    """A file of another name is a board by itself."""
+    if place.is_file() and place.name.upper() not in _FILE_NAMES:
+        return [place]
+    found = {
+        path.name.upper(): path for path in (place if place.is_dir() else place.parent).glob("*.md")
+    }
+    return [found[name] for name in _FILE_NAMES if name in found]
 
-    return next(filter(is_board, (folder / "slopboss", folder / ".slopboss", folder)), None)
+
+def find(place: Path) -> Path | None:
+    if place.is_file():
+        return place if place.suffix.lower() == ".md" else None
+    for folder in filter(Path.is_dir, (place / "slopboss", place / ".slopboss", place)):
+        present = _board_files(folder)
+        if len(present) > 1 or any(b"Task ID:" in path.read_bytes() for path in present):
+            return folder
+    return None
+
+
+def _numbered_lines(text: str) -> list[tuple[int, str]]:
+    """Without examples in comments, and with the line breaks that agents spelled out as \\n."""
+    text = _COMMENT.sub(
+        lambda found: "\n" * found[0].count("\n") if "### " in found[0] else found[0], text
+    )
+    lines = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if _PARAGRAPHS_ON_ONE_LINE.match(line):
+            line = re.sub(r"(`[^`]*`)|\\n", lambda found: found[1] or "\n", line)
+        lines += [(number, part) for part in line.split("\n")]
+    return lines
 
 
 def _blocks(path: Path, text: str, reading: Reading) -> Iterator[_Block]:
-    lines = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text).split("\n")
+    lines, conflicted = _numbered_lines(text), "<<<<<<<" in text
     block, section, fenced = _Block("", path.name, None), "", False
-    for number, line in enumerate(lines, 1):
+    for position, (number, line) in enumerate(lines):
         place = f"{path.name}, line {number}"
         fenced ^= line.lstrip().startswith("```")
         heading = _HEADING.match(line)
         if heading and fenced:
             # A fence that was never closed must not swallow the tasks after it.
-            fenced = not any("Task ID:" in each for each in lines[number:][:_LINES_TO_AN_ID])
+            fenced = not any(
+                "Task ID:" in each for _, each in lines[position : position + _LINES_TO_AN_ID]
+            )
         in_task = block.section is not None
-        if files.CONFLICT_MARKER.match(line) and not fenced and "<<<<<<<" in text:
+        if conflicted and not fenced and files.CONFLICT_MARKER.match(line):
             reading.bad(place, files.CONFLICT)
         elif heading and not fenced and not (in_task and _PART_OF_A_TASK.fullmatch(heading[2])):
             yield block
@@ -85,14 +113,12 @@ def _given(task: _Block, name: str) -> str | None:
 
 
 def _status(task: _Block, file_name: str) -> str:
-    if file_name == "ARCHIVE.md":
-        return "done"
-    section = (task.section or "").lower()
-    status = _given(task, "Status")
-    if status and spellings.state(status) != "open":
+    """SlopBoss offers only what has no other status and stands in the section Backlog."""
+    section, status = (task.section or "").lower(), _given(task, "Status") or "open"
+    if file_name.upper() == "ARCHIVE.MD" or section == "done":
+        return status if spellings.state(status) == "dropped" else "done"
+    if spellings.state(status) != "open" or section in ("", "backlog"):
         return status
-    if file_name == "BACKLOG.md":
-        return "open" if section in ("", "backlog") else "on hold"
     return "in progress" if re.match(r"dev agent|.*in progress", section) else "on hold"
 
 
@@ -112,13 +138,11 @@ def _task(task: _Block, file_name: str, known: set[str], reading: Reading) -> Re
     state = taking.state(fields, "status", record, reading)
     waits_for = _dependencies(task, known)
     record.links = [Link("blocked_by", target) for target in waits_for]
-    # Agents write whole paragraphs on one line, with \n spelled out.
-    text = re.sub(r"(?m)^.*\\n(?:\\n|- ).*$", lambda line: line[0].replace("\\n", "\n"), task.text)
-    criteria = _ACCEPTANCE.search(text)
+    criteria = _ACCEPTANCE.search(task.text + "\n")
     category = _given(task, "Category")
     record.values = {
         "name": task.title,
-        "details_md": text or None,
+        "details_md": task.text or None,
         "acceptance": criteria and taking.items(criteria[1]),
         "state": "draft" if state == "open" and not known.issuperset(waits_for) else state,
         "owner": taking.actor(fields, "owner"),
@@ -143,9 +167,9 @@ def _task(task: _Block, file_name: str, known: set[str], reading: Reading) -> Re
     return record
 
 
-def read(folder: Path, reading: Reading) -> Iterator[Record]:
+def read(board: Path, reading: Reading) -> Iterator[Record]:
     tasks: list[tuple[_Block, str]] = []
-    for path in filter(Path.is_file, (folder / name for name in FILE_NAMES)):
+    for path in _board_files(board):
         limit = limits.LOG_READ_BYTES
         for text in reading.converted(path.name, files.text_of, path, reading, limit):
             for block in _blocks(path, text, reading):
@@ -158,6 +182,8 @@ def read(folder: Path, reading: Reading) -> Iterator[Record]:
                     yield Record(ids.PROJECT, block.place, values=values, complete=False)
                 elif any(line and line[0] != "#" for line in block.lines):
                     reading.report.add("text before the first section was left out", path.name)
+    if not tasks and board.is_file() and board.name.upper() not in _FILE_NAMES:
+        raise BadInput(f"{board.name} is no SlopBoss board: it has no task that begins with ###")
     known = {task.fields.get("Task ID", "") for task, _ in tasks}
     # Tickets are offered in this order, and SlopBoss offers work that needs no person first.
     tasks.sort(key=lambda found: found[0].fields.get("Category", "").upper() != "AFK")

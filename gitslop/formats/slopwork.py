@@ -10,6 +10,7 @@ from gitslop.formats.reading import Reading
 from gitslop.formats.records import Link, Record
 from gitslop.formats.slopwork_history import add_history
 from gitslop.formats.taking import Fields
+from gitslop.model import limits
 from gitslop.model.ticket import DEFAULT_PRIORITY
 
 # Worked out from other tickets and from the events, and so nothing to keep.
@@ -17,9 +18,15 @@ _DERIVED = ("root_id", "path", "active_session", "last_activity_at")
 _BASE_36 = string.digits + string.ascii_lowercase
 
 
+def _is_database(folder: Path) -> bool:
+    return (folder.parts[-2:] == (".slop", "db") and folder.is_dir()) or (
+        any(folder.glob("tickets/ticket_*.jsonc"))
+    )
+
+
 def find(folder: Path) -> Path | None:
     places = (folder / ".slop" / "db", folder / "db", folder, folder.parent)
-    return next((place for place in places if any(place.glob("tickets/ticket_*.jsonc"))), None)
+    return next(filter(_is_database, places), None)
 
 
 def _handle(ticket_id: str) -> str:
@@ -88,9 +95,11 @@ def _ticket(
     spec.pop("v", None)
     if origin.get("method") == "new":
         del origin["method"]
-    own_meta = spec.pop("meta") if taking.table(spec, "meta") or spec.get("meta") == {} else {}
-    record.keep(fields)
-    record.keep(own_meta)
+    own_meta = taking.table(spec, "meta")
+    if spec.get("meta") is own_meta:
+        del spec["meta"]
+    record.keep({f"slopwork.{k}" if k in own_meta else k: v for k, v in fields.items()})
+    record.values |= {f"meta.{key}": limits.meta_text(value) for key, value in own_meta.items()}
     return record
 
 

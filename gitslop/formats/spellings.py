@@ -67,7 +67,7 @@ def _spelled_out(text: str) -> datetime:
 
 
 def _moment(text: str) -> datetime:
-    if text.replace(".", "", 1).isdigit() and len(text) > len("YYYYMMDD"):
+    if ":" not in text and re.fullmatch(r"\d{9,}(\.\d+)?", text):
         number = float(text)
         return datetime.fromtimestamp(number / 1000 if number > _MILLISECONDS_FROM else number, UTC)
     try:

@@ -10,6 +10,8 @@ from gitslop.git import run
 from gitslop.git.location import Location
 
 _BUFFER = 1 << 20
+# Otherwise glibc hands zlib's buffers back after every blob, which doubles the time.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(16 << 20)}
 
 
 @contextmanager
@@ -20,8 +22,10 @@ def packing(location: Location) -> Iterator[Callable[[bytes], pygit2.Oid]]:
     """
     pipe = subprocess.PIPE
     # One blob has little in common with the one before it, which is all that fast-import tries.
-    command = ("-c", "pack.compression=1", "fast-import", "--quiet", "--big-file-threshold=1")
-    process = run.spawn(location, *command, stdin=pipe, stderr=pipe, bufsize=_BUFFER)
+    command = ("-c", "pack.compression=1", "fast-import", "--quiet", "--depth=0")
+    process = run.spawn(
+        location, *command, env=_KEEP_MEMORY, stdin=pipe, stderr=pipe, bufsize=_BUFFER
+    )
     assert process.stdin
     send = process.stdin.write
 

@@ -1,8 +1,8 @@
 """One consistent state of the tracker, to read or to add to."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from pygit2.enums import FileMode
 
@@ -12,12 +12,22 @@ from gitslop.model import events as event_model
 from gitslop.model import ids, limits
 from gitslop.model.events import Event
 from gitslop.model.ticket import Ticket
-from gitslop.store import codec, layout
-from gitslop.store.index import Index
+from gitslop.store import codec, forks, layout
+from gitslop.store.forks import Share
+from gitslop.store.index import Filed, Index, filed
 from gitslop.store.repository import Entry
-from gitslop.store.snapshot import Snapshot, log_files
+from gitslop.store.snapshot import Progress, Snapshot, log_files, no_progress
+
+T = TypeVar("T")
 
 _KEPT_FOLDED = 64
+_SHARED_FROM = 500
+
+
+class Addition(NamedTuple):
+    to: Ticket
+    events: list[Event]
+    extras: dict[str, Any]
 
 
 class View:
@@ -49,11 +59,14 @@ class View:
         self._folded[ticket.id] = ticket, extras
 
 
-def _check(events: list[Event]) -> None:
+def _extended(old: Ticket, events: list[Event]) -> Ticket | None:
+    """None if the events change nothing."""
     try:
         event_model.checked(events)
     except ValueError as error:
         raise BadInput(f"can't record that: {error}") from None
+    union = codec.union(old.events, events)
+    return None if union == old.events else Ticket(old.id, union)
 
 
 def _files_within_limit(
@@ -79,10 +92,9 @@ class Draft(View):
 
     def add(self, log_id: str, events: list[Event], *, past_limit: bool = False) -> Ticket:
         """Add finished events to a log. Those that it already holds change nothing."""
-        _check(events)
         old, extras = self._load(log_id)
-        ticket = Ticket(log_id, codec.union(old.events, events))
-        if ticket.events == old.events:
+        ticket = _extended(old, events)
+        if ticket is None:
             return old
         files = _files_within_limit(ticket, extras, past_limit)
         self.snapshot.changes.update(files)
@@ -93,37 +105,46 @@ class Draft(View):
         return ticket
 
     def add_all(
-        self, additions: Iterable[tuple[Ticket, list[Event], dict[str, Any]]], *, keep: bool = True
-    ) -> None:
-        """Add events and extras to very many logs, each given once and as it stands.
+        self,
+        count: int,
+        addition: Callable[[int], tuple[Addition, T]],
+        *,
+        keep: bool = True,
+        progress: Progress = no_progress,
+    ) -> list[T]:
+        """Add to very many logs, each once, and return what `addition` says of each number.
 
-        Their files go to git as they are made, and can be read only afterwards. Unless `keep`,
-        the index alone is changed, and so nothing is committed.
+        It may run in other processes, so it must leave the index alone. The files go to git as
+        they are made. Unless `keep`, only the index changes, and so nothing is committed.
         """
-        changes = self.snapshot.changes
+        changes, said = self.snapshot.changes, {}
 
-        def tickets(packer: ExitStack) -> Iterator[Ticket]:
+        def work(share: Share) -> Iterator[tuple[int, T, Filed | None, dict[str, bytes]]]:
+            for number in range(share.number, count, share.of):
+                (old, events, extras), remark = addition(number)
+                if ticket := _extended(old, events):
+                    extras = extras | self._load(old.id)[1] if old.events else extras
+                    files = _files_within_limit(ticket, extras, past_limit=True)
+                    yield number, remark, filed(ticket), files if keep else {}
+                else:
+                    yield number, remark, None, {}
+
+        def logs(packer: ExitStack) -> Iterator[Filed]:
             store = None
-            for old, events, extras in additions:
-                if not events:
-                    continue
-                _check(events)
-                ticket = Ticket(old.id, codec.union(old.events, events))
-                if ticket.events == old.events:
-                    continue
-                if old.events:
-                    extras = extras | self._load(old.id)[1]
-                files = _files_within_limit(ticket, extras, past_limit=True)
-                if keep:
+            results = forks.in_shares(work) if count >= _SHARED_FROM else work(forks.WHOLE)
+            for number, remark, log, files in progress(results, "Importing", lambda: count):
+                said[number] = remark
+                for path, content in files.items():
                     store = store or packer.enter_context(blobs.packing(location))
-                    for path, content in files.items():
-                        changes[path] = Entry(store(content), FileMode.BLOB)
-                yield ticket
+                    changes[path] = Entry(store(content), FileMode.BLOB)
+                if log:
+                    yield log
 
         location = self.snapshot.repository.location
         with ExitStack() as packer:
-            self.index.put(tickets(packer))
+            self.index.file(logs(packer))
         self._folded.clear()
+        return [said[number] for number in range(count)]
 
     def add_files(self, files: Mapping[str, bytes]) -> None:
         """Add files that we can't read, unless their place is taken."""

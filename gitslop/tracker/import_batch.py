@@ -2,7 +2,8 @@
 
 import pickle
 from collections.abc import Iterable
-from typing import IO, Any, NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from gitslop.errors import BadInput
 from gitslop.formats.reading import Reading
@@ -25,24 +26,24 @@ class Outline(NamedTuple):
 
 
 class Batch:
-    def __init__(self, items: Iterable[Item], reading: Reading, spool: IO[bytes]) -> None:
+    def __init__(self, items: Iterable[Item], reading: Reading, spool: Path) -> None:
         self.reading = reading
         self.outlines: dict[str, Outline] = {}
         self.memories: dict[str, Any] = {}
         self.logs: dict[str, list[int]] = {}
         self.files: list[File] = []
-        self._spool = spool
-        self._latest = ""
-        for item in items:
-            if isinstance(item, File):
-                self.files.append(item)
-            elif isinstance(item, Log):
-                self.logs.setdefault(item.id, []).append(self._put(pickle.dumps(item)))
-            else:
-                try:
-                    self._add(item)
-                except BadInput as error:
-                    reading.bad(item.place, error)
+        self._path, self._latest = spool, ""
+        with spool.open("wb") as self._spool:
+            for item in items:
+                if isinstance(item, File):
+                    self.files.append(item)
+                elif isinstance(item, Log):
+                    self.logs.setdefault(item.id, []).append(self._put(pickle.dumps(item)))
+                else:
+                    try:
+                        self._add(item)
+                    except BadInput as error:
+                        reading.bad(item.place, error)
 
     @property
     def as_of(self) -> str:
@@ -50,13 +51,15 @@ class Batch:
         return self._latest or self.reading.saved_at
 
     def _put(self, data: bytes) -> int:
-        position = self._spool.seek(0, 2)
+        position = self._spool.tell()
         self._spool.write(data)
         return position
 
     def load(self, position: int) -> Any:
-        self._spool.seek(position)
-        return pickle.load(self._spool)
+        # Opened anew, because forked workers would share one position in the file.
+        with self._path.open("rb") as spool:
+            spool.seek(position)
+            return pickle.load(spool)
 
     def _add(self, record: Record) -> None:
         data = pickle.dumps(record)
@@ -79,6 +82,7 @@ class Batch:
             if (record.updated_at or "") < (rival.updated_at or ""):
                 return
             if "name" not in record.values:
+                self._spool.flush()
                 record = _with_news(self.load(rival.position), record)
                 data = pickle.dumps(record)
         self.outlines[record.key] = Outline(

@@ -6,10 +6,12 @@ changed in the source is written, and the fold lets those edits outrank it.
 
 import json
 from collections import Counter
+from datetime import datetime, timedelta
 from typing import Any, cast
 
+from gitslop.formats.reading import Report
 from gitslop.formats.records import NOBODY, Happening, Moment, Record
-from gitslop.model import ids, registers
+from gitslop.model import ids, registers, times
 from gitslop.model.events import SET_FIELDS, Event, member_key, writes
 from gitslop.model.registers import Write
 from gitslop.model.ticket import DEFAULT_PRIORITY, Ticket
@@ -22,7 +24,6 @@ class Update:
         """`as_of` says how recent the source is as a whole, and `now` when it is imported."""
         self.events: list[Event] = []
         self.changed: list[str] = []  # The keys that got other values.
-        self.outdated = False
         self._ticket, self._source, self._as_of, self._now = ticket, source, as_of, now
         self._clock = ticket.events[-1]["clock"] if ticket.events else 0
         self._earlier = [event for event in ticket.events if event.get("source") == source]
@@ -53,8 +54,11 @@ class Update:
     def _known(self, key: str) -> Any:
         return registers.outranking(self._heads[key])[-1].value if key in self._heads else None
 
-    def create(self, record: Record, slug: str, fallback_time: str) -> None:
-        """The same id whichever version of the source a clone saw, so it holds little."""
+    def create(self, record: Record, slug: str, followed_by: int) -> None:
+        """The event has one id whichever version of the source a clone saw, so it holds little.
+
+        Where the source has no times, the number of records after this one keeps its order.
+        """
         named = (record.updated_at, *(moment.at for moment in record.moments.values()))
         values = {
             "name": record.values.get("name") or record.key,
@@ -65,12 +69,13 @@ class Update:
         event: dict[str, Any] = {
             "id": ids.derived_id("e", self._ticket.id),
             "verb": "ticket.created",
-            "at": record.created_at or min([fallback_time, *filter(None, named)]),
+            "at": record.created_at,
             "actor": record.creator or NOBODY,
             "set": values,
         }
         if not record.created_at:
-            event["undated"] = True
+            saved = datetime.fromisoformat(self._as_of) - timedelta(microseconds=followed_by)
+            event |= {"at": min([times.stamp(saved), *filter(None, named)]), "undated": True}
         self._append(event)
         # Values are stated again with their time, which ranks them against another version's.
         for key in ("name", "state", "priority"):
@@ -135,7 +140,7 @@ class Update:
         event["id"] = ids.derived_id("e", self._ticket.id, self._source, version, _canonical(event))
         self._append(event | {"at": moment.at, "as_of": self._as_of})
 
-    def bring_up_to(self, record: Record) -> None:
+    def bring_up_to(self, record: Record, report: Report) -> None:
         stated = [(e["at"], str(e.get("as_of"))) for e in self._earlier if "as_of" in e]
         seen_at, seen_as_of = max(stated, default=("", ""))
         if record.updated_at:
@@ -145,13 +150,17 @@ class Update:
         born = next((event["at"] for event in self._ticket.events or self.events), self._as_of)
         self._add_happenings(record.happenings, born, writing=not older)
         differences = self._differences(record)
+        if older and differences:
+            report.add("left as they are, since a newer version was imported before", record.key)
         if older:
-            self.outdated = bool(differences)
             return
         # A stub keeps no trace of its labels, which the same file must not bring back.
         if self._as_of <= seen_as_of and any(event.get("redacted") for event in self._earlier):
             return
         self.changed = list(differences)
+        for key in differences if self._ticket.events else ():
+            if any("source" not in write.event for write in self._ticket.heads(key)):
+                report.add("edits made here outrank the source's changes", f"{key} of {record.key}")
         last = Moment("ticket.imported", record.updated_at or max(self._as_of, born, seen_at))
         groups: dict[Moment, dict[str, Any]] = {}
         for key, value in differences.items():

@@ -33,21 +33,31 @@ def _same_birth(outline: Outline, ticket: Ticket) -> bool:
 
 
 class Matching:
+    """All that needs the index is worked out at the start."""
+
     def __init__(self, reader: Reader, batch: Batch, report: Report) -> None:
         self._reader, self._batch, self._report = reader, batch, report
         self._source = batch.reading.source
         self._first_here = not reader.index.value("SELECT 1 FROM tickets")
         self.ids: dict[str, str] = {}
         self.new: set[str] = set()
-        self._slugs: dict[str, str] = {}
+        self.slugs: dict[str, str] = {}  # Of new tickets, and those that the source changed.
         self._taken = {slugs.normal(key) for key in batch.outlines}
         self._numbers: dict[str, int] = {}
+        self._earlier: dict[str, str | None] = {}  # Targets that only an earlier import had.
         self._incoming: dict[str, list[Link]] = {}
         self._children: dict[str, list[str]] = {}
         # Oldest first, so that a later version of the source numbers its slugs the same way.
         for outline in sorted(batch.outlines.values(), key=lambda each: each.created_at or ""):
-            self.ids[outline.key] = self._identify(outline)
+            self.ids[outline.key] = id = self._identify(outline)
+            if slug := self._slug(outline, id):
+                self.slugs[outline.key] = slug
             for link in outline.links:
+                if link.target not in batch.outlines:
+                    ours = (
+                        t.id for t in self._called(link.target) if self._is_ours(t, link.target)
+                    )
+                    self._earlier[link.target] = next(ours, None)
                 if link.kind in _STORED_ON_TARGET:
                     back = link._replace(kind=_STORED_ON_TARGET[link.kind], target=outline.key)
                     self._incoming.setdefault(link.target, []).append(back)
@@ -89,7 +99,6 @@ class Matching:
         if namesakes:
             self._report.add("ids that another project has too now fit both tickets", key)
         self.new.add(derived)
-        self._slugs[key] = self._free_slug(self._wanted_slug(outline))
         return derived
 
     def _wanted_slug(self, outline: Outline) -> str:
@@ -106,20 +115,16 @@ class Matching:
         self._taken.add(slug)
         return slug
 
-    def slug(self, outline: Outline, ticket: Ticket) -> str | None:
-        """A new ticket's slug, or the one that the source has changed to."""
-        if outline.key in self._slugs or not outline.slug:
-            return self._slugs.get(outline.key)
-        wanted = self._wanted_slug(outline)
+    def _slug(self, outline: Outline, ticket_id: str) -> str | None:
+        if ticket_id in self.new:
+            return self._free_slug(self._wanted_slug(outline))
+        if not outline.slug:
+            return None
+        wanted, ticket = self._wanted_slug(outline), self._reader.view.ticket(ticket_id)
         given = [write.value for write in ticket.history("slug") if "source" in write.event]
         if given and re.fullmatch(rf"{re.escape(wanted)}(-\d+)?", str(given[-1])):
             return None
         return wanted if wanted == ticket.slug else self._free_slug(wanted)
-
-    def _target(self, key: str) -> str | None:
-        if key in self.ids:
-            return self.ids[key]
-        return next((each.id for each in self._called(key) if self._is_ours(each, key)), None)
 
     def _expanded(self, key: str, links: list[Link]) -> Iterator[Link]:
         """The links that are stored on this ticket."""
@@ -133,18 +138,18 @@ class Matching:
             elif link.kind not in _STORED_ON_TARGET or link.target not in self.ids:
                 yield link
 
-    def resolve_links(self, record: Record) -> None:
+    def resolve_links(self, record: Record, report: Report) -> None:
         """Turn the record's links into its parent and edges. Those that can't be go to `meta`."""
         own, missing, other_parents = self.ids[record.key], [], []
         for kind, key, at, actor in self._expanded(record.key, record.links):
-            target = self._target(key)
+            target = self.ids.get(key) or self._earlier.get(key)
             if target is None or target == own or kind in _STORED_ON_TARGET:
                 missing.append({"type": kind, "id": key})
                 case = f"{record.key} {kind.replace('_', ' ')} {key or '(nothing)'}"
-                self._report.add("links to missing tickets were kept in meta", case)
+                report.add("links to missing tickets were kept in meta", case)
                 continue
             if kind == "parent" and record.values.get("parent") not in (None, target):
-                self._report.add("further parents became relations", f"{key} of {record.key}")
+                report.add("further parents became relations", f"{key} of {record.key}")
                 other_parents.append(key)
                 kind = "relates_to"
             if kind == "parent":
@@ -154,4 +159,5 @@ class Matching:
             if at or actor:
                 stored = kind if kind == "parent" else member_key(kind, target)
                 record.moments.setdefault(stored, Moment("ticket.updated", at, actor))
-        record.keep({"missing_links": missing, "other_parents": other_parents})
+        if record.complete or record.links:
+            record.keep({"missing_links": missing, "other_parents": other_parents})

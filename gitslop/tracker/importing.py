@@ -1,14 +1,15 @@
 """`import`: another tracker's tickets, or our own export, in one commit."""
 
+import gc
 import os
 import shutil
 import sys
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack
-from datetime import datetime, timedelta
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from pydantic import Field
 
@@ -20,6 +21,7 @@ from gitslop.model import ids, limits, times
 from gitslop.model.base import Model
 from gitslop.model.ticket import Ticket
 from gitslop.store.failures import explaining_write_failures
+from gitslop.store.view import Addition
 from gitslop.tracker import follow, publishing, transactions
 from gitslop.tracker.import_batch import Batch
 from gitslop.tracker.import_events import Update
@@ -43,138 +45,142 @@ class Imported(Model):
     warnings: list[str]
 
 
+class _Outcome(NamedTuple):
+    """What became of one ticket, or of the project's memory."""
+
+    id: str
+    counts: dict[str, int]
+    report: Report
+
+
+def _counted(ticket: Ticket, changed: bool) -> dict[str, int]:
+    return {("updated" if changed else "unchanged") if ticket.events else "created": 1}
+
+
 class _Run:
     """One attempt to write a batch."""
 
     def __init__(self, writer: Writer, batch: Batch, project: str | None) -> None:
-        self.writer, self.batch, self.project = writer, batch, project
         self.report = Report()
-        self.counts: Counter[str] = Counter()
-        self.tickets: list[str] = []
+        self._view, self._batch, self._project = writer.view, batch, project
+        self._matching = Matching(writer, batch, self.report)
+        self._outlines, self._logs = list(batch.outlines.values()), list(batch.logs)
         self._now = times.now()
+        self.count = len(self._logs) or len(self._outlines) + bool(batch.memories)
+
+    def addition(self, number: int) -> tuple[Addition, _Outcome]:
+        if self._logs:
+            return self._log(self._logs[number])
+        return self._record(number) if number < len(self._outlines) else self._memories()
 
     def _update(self, ticket: Ticket) -> Update:
-        return Update(ticket, self.batch.reading.source, self.batch.as_of, self._now)
+        return Update(ticket, self._batch.reading.source, self._batch.as_of, self._now)
 
-    def _report_on(self, update: Update, ticket: Ticket, key: str) -> None:
-        if update.outdated:
-            self.report.add("left as they are, since a newer version was imported before", key)
-        for field in update.changed if ticket.events else ():
-            if any("source" not in write.event for write in ticket.heads(field)):
-                self.report.add("edits made here outrank the source's changes", f"{field} of {key}")
+    def _record(self, number: int) -> tuple[Addition, _Outcome]:
+        outline, matching, report = self._outlines[number], self._matching, Report()
+        id, record = matching.ids[outline.key], self._batch.load(outline.position)
+        ticket = Ticket(id, []) if id in matching.new else self._view.ticket(id)
+        matching.resolve_links(record, report)
+        if self._project:
+            record.members["aliases"].append(f"{self._project}:{record.key}")
+        update, slug = self._update(ticket), matching.slugs.get(record.key)
+        if slug and not ticket.events:
+            update.create(record, slug, followed_by=self.count - number)
+        elif slug:
+            record.values["slug"] = slug
+        update.bring_up_to(record, report)
+        counts = _counted(ticket, update.is_news)
+        if ticket.events and not record.created_at:
+            names = [write.value for write in ticket.history("name")]
+            counts["namesakes" if outline.name in (None, *names) else "strangers"] = 1
+        return Addition(ticket, update.events, {}), _Outcome(id, counts, report)
 
-    def _records(self) -> Iterator[tuple[Ticket, Log]]:
-        batch, matching = self.batch, Matching(self.writer, self.batch, self.report)
-        outlines = batch.outlines.values()
-        saved = datetime.fromisoformat(batch.as_of or self._now)
-        self.tickets += matching.ids.values()
-        progress = self.writer.workspace.store.progress
-        for number, outline in enumerate(progress(outlines, "Importing", lambda: len(outlines))):
-            id, record = matching.ids[outline.key], batch.load(outline.position)
-            ticket = Ticket(id, []) if id in matching.new else self.writer.view.ticket(id)
-            matching.resolve_links(record)
-            if self.project:
-                record.members["aliases"].append(f"{self.project}:{record.key}")
-            update, slug = self._update(ticket), matching.slug(outline, ticket)
-            if slug and not ticket.events:
-                # Without times in the source, its order decides which ticket is the oldest.
-                update.create(
-                    record,
-                    slug,
-                    times.stamp(saved - timedelta(microseconds=len(outlines) - number)),
-                )
-            elif slug:
-                record.values["slug"] = slug
-            update.bring_up_to(record)
-            self._report_on(update, ticket, record.key)
-            if ticket.events and not (record.created_at or self.project is not None):
-                was = [write.value for write in ticket.history("name")]
-                self.counts["namesakes" if outline.name in (None, *was) else "strangers"] += 1
-            news = "updated" if update.is_news else "unchanged"
-            self.counts[news if ticket.events else "created"] += 1
-            yield ticket, Log(id, update.events, {})
-        if self.counts["strangers"] >= _STRANGERS_FROM and not self.counts["namesakes"]:
-            raise BadInput(
-                "these ids were imported before, but all with other titles; if this is another "
-                "project, name it with --source NAME, and if it is the same one, add --source ''"
-            )
-
-    def _memories(self) -> Iterator[tuple[Ticket, Log]]:
-        project, source = self.writer.project(), self.batch.reading.source
+    def _memories(self) -> tuple[Addition, _Outcome]:
+        project, source = self._view.ticket(ids.PROJECT), self._batch.reading.source
         values = {}
-        for key, text in self.batch.memories.items():
+        for key, text in self._batch.memories.items():
             sources = [write.event.get("source") for write in project.history(key)]
-            if source not in sources and any(sources):
-                key = key.replace(".", f".{self.project or source}:", 1)
-            values[key] = text
-        update = self._update(project)
-        update.bring_up_to(Record(ids.PROJECT, "", values=values, complete=False))
-        self._report_on(update, project, "the project")
-        self.counts["memories"] = len(update.changed)
-        yield project, Log(project.id, update.events, {})
+            taken = source not in sources and any(sources)  # By another project's memory.
+            values[key.replace(".", f".{self._project or source}:", 1) if taken else key] = text
+        update, report = self._update(project), Report()
+        update.bring_up_to(Record(ids.PROJECT, "", values=values, complete=False), report)
+        outcome = _Outcome(project.id, {"memories": len(update.changed)}, report)
+        return Addition(project, update.events, {}), outcome
 
-    def _logs(self) -> Iterator[tuple[Ticket, Log]]:
-        logs, progress = self.batch.logs, self.writer.workspace.store.progress
-        for id, positions in progress(logs.items(), "Importing", lambda: len(logs)):
-            parts: list[Log] = [self.batch.load(position) for position in positions]
-            log = Log(id, [event for part in parts for event in part.events], parts[0].extras)
-            ticket = self.writer.view.ticket(id)
-            held = {event["id"] for event in ticket.events}
-            fresh = [event for event in log.events if event["id"] not in held]
-            if id == ids.PROJECT:
-                keys = {key for event in fresh for key in event.get("set", ())}
-                self.counts["memories"] = sum(key.startswith("memory.") for key in keys)
-            else:
-                self.tickets.append(id)
-                self.counts[("updated" if fresh else "unchanged") if held else "created"] += 1
-            yield ticket, log
-
-    def additions(self) -> Iterator[tuple[Ticket, Log]]:
-        yield from self._logs()
-        yield from self._records()
-        if self.batch.memories:
-            yield from self._memories()
+    def _log(self, id: str) -> tuple[Addition, _Outcome]:
+        parts: list[Log] = [self._batch.load(position) for position in self._batch.logs[id]]
+        ticket, events = self._view.ticket(id), [event for part in parts for event in part.events]
+        held = {event["id"] for event in ticket.events}
+        fresh = [event for event in events if event["id"] not in held]
+        counts = _counted(ticket, bool(fresh))
+        if id == ids.PROJECT:
+            keys = {key for event in fresh for key in event.get("set", ())}
+            counts = {"memories": sum(key.startswith("memory.") for key in keys)}
+        return Addition(ticket, events, parts[0].extras), _Outcome(id, counts, Report())
 
 
 def _write(
     writer: Writer, batch: Batch, format: str, project: str | None, dry_run: bool
 ) -> Imported:
-    run, draft = _Run(writer, batch, project), writer.draft
-    draft.add_all(((old, log.events, log.extras) for old, log in run.additions()), keep=not dry_run)
+    run, draft, progress = (
+        _Run(writer, batch, project),
+        writer.draft,
+        writer.workspace.store.progress,
+    )
+    outcomes = draft.add_all(run.count, run.addition, keep=not dry_run, progress=progress)
+    counts: Counter[str] = Counter()
+    for outcome in outcomes:
+        counts.update(outcome.counts)
+        run.report.cases += outcome.report.cases
+    if counts["strangers"] >= _STRANGERS_FROM and not counts["namesakes"] and project is None:
+        raise BadInput(
+            "these ids were imported before, but all with other titles; if this is another "
+            "project, name it with --source NAME, and if it is the same one, add --source ''"
+        )
     if not dry_run:
         draft.add_files(dict(batch.files))
     # A cycle is the source's own, and refusing it would keep people from moving in.
     if cycle := writer.index.settle().new_cycle:
         kind = "tickets wait for each other; `git slop status` names each cycle and its cure"
         run.report.add(kind, describe_cycle(writer, cycle))
-    counts = run.counts
     draft.subject = (
         f"tracker.imported {format}: {counts['created']} new, {counts['updated']} updated"
     )
     warnings = batch.reading.report.warnings() + run.report.warnings()
-    if not (run.tickets or batch.memories or batch.logs):
+    if not outcomes:
         warnings.append("the source holds no tickets")
     writer.warnings += warnings
     return Imported(
         format=format,
         **{name: counts[name] for name in ("created", "updated", "unchanged", "memories")},
         skipped=batch.reading.skipped,
-        ready=Selection(writer).ready().among(run.tickets).total(),
+        ready=Selection(writer).ready().among(outcome.id for outcome in outcomes).total(),
         dry_run=dry_run,
         warnings=warnings,
     )
 
 
-def _rereadable(path: str | os.PathLike[str], cleanup: ExitStack) -> Path:
+def _rereadable(path: str | os.PathLike[str], scratch: Path) -> Path:
     """The path, or for stdin or a pipe a copy of what comes through it."""
-    given = Path(os.path.abspath(path))
-    if path != "-" and not given.is_fifo():
+    given, copy = Path(os.path.abspath(path)), scratch / "stdin"
+    if path != "-" and not (os.path.exists(given) and given.is_fifo()):
         return given
-    copy = Path(cleanup.enter_context(tempfile.TemporaryDirectory()), "stdin")
-    stream = sys.stdin.buffer if path == "-" else cleanup.enter_context(given.open("rb"))
-    with copy.open("wb") as target:
-        shutil.copyfileobj(stream, target)
+    stream = nullcontext(sys.stdin.buffer) if path == "-" else given.open("rb")
+    with stream as data, copy.open("wb") as target:
+        shutil.copyfileobj(data, target)
     return copy
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """An import makes millions of objects and no cycles, so looking for those only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def import_(
@@ -195,12 +201,11 @@ def import_(
     workspace.store.required_tips()
     if source:
         limits.checked_name(source, "source")
-    with ExitStack() as cleanup, explaining_write_failures():
-        found, place = recognition.recognise(_rereadable(path, cleanup), format)
+    with explaining_write_failures(), _without_collecting(), TemporaryDirectory() as scratch:
+        found, place = recognition.recognise(_rereadable(path, Path(scratch)), format)
         label = f"{found.family}:{source}" if source else found.family
         reading = Reading(skip_bad, workspace.store.progress, label)
-        spool = cleanup.enter_context(tempfile.TemporaryFile())
-        batch = Batch(found.read(place, reading), reading, spool)
+        batch = Batch(found.read(place, reading), reading, Path(scratch, "records"))
         if not dry_run:
             follow.catch_up(workspace)
         write = transactions.write if dry_run else publishing.write_and_publish_if_due
