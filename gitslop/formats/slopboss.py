@@ -1,8 +1,10 @@
 """SlopBoss: three Markdown files, in which `## ` begins a section and `### ` a task."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 from gitslop.errors import BadInput
@@ -37,6 +39,7 @@ class _Block:
     title: str
     place: str
     section: str | None  # None for a section itself.
+    key: str = ""
     lines: list[str] = field(default_factory=list)
     fields: Fields = field(default_factory=dict)
 
@@ -87,9 +90,9 @@ def _blocks(path: Path, text: str, reading: Reading) -> Iterator[_Block]:
         heading = _HEADING.match(line)
         if heading and fenced:
             # A fence that was never closed must not swallow the tasks after it.
-            fenced = not any(
-                "Task ID:" in each for _, each in lines[position : position + _LINES_TO_AN_ID]
-            )
+            ahead = (each for _, each in lines[position : position + _LINES_TO_AN_ID])
+            inside = takewhile(lambda each: "```" not in each, ahead)
+            fenced = not any("Task ID:" in each for each in inside)
         in_task = block.section is not None
         if conflicted and not fenced and files.CONFLICT_MARKER.match(line):
             reading.bad(place, files.CONFLICT)
@@ -133,7 +136,7 @@ def _dependencies(task: _Block, known: set[str]) -> list[str]:
 
 def _task(task: _Block, file_name: str, known: set[str], reading: Reading) -> Record:
     task_id = _given(task, "Task ID")
-    record = Record(task_id or f"### {task.title}", task.place)
+    record = Record(task.key, task.place)
     fields: Fields = {"status": _status(task, file_name), "owner": _given(task, "Owner")}
     state = taking.state(fields, "status", record, reading)
     waits_for = _dependencies(task, known)
@@ -184,8 +187,12 @@ def read(board: Path, reading: Reading) -> Iterator[Record]:
                     reading.report.add("text before the first section was left out", path.name)
     if not tasks and board.is_file() and board.name.upper() not in _FILE_NAMES:
         raise BadInput(f"{board.name} is no SlopBoss board: it has no task that begins with ###")
-    known = {task.fields.get("Task ID", "") for task, _ in tasks}
+    titles: Counter[str] = Counter()
+    for task, _ in tasks:
+        titles[task.title] += not _given(task, "Task ID")
+        task.key = _given(task, "Task ID") or f"{task.title} ({titles[task.title]})"
+    categories = {task.key: task.fields.get("Category", "").upper() for task, _ in tasks}
+    known = set(categories)
     # Tickets are offered in this order, and SlopBoss offers work that needs no person first.
-    tasks.sort(key=lambda found: found[0].fields.get("Category", "").upper() != "AFK")
-    for task, file_name in tasks:
+    for task, file_name in sorted(tasks, key=lambda found: categories[found[0].key] != "AFK"):
         yield from reading.converted(task.place, _task, task, file_name, known, reading)

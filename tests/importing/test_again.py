@@ -117,7 +117,7 @@ def test_two_clones_that_import_one_file_merge_into_one(ada, grace):
     sync_all(ada, grace)
     assert exported(ada) == exported(grace) and len(json.dumps(exported(ada))) == size
     status = grace.api().status()
-    assert (status.counts.total, status.conflicts) == (4, [])
+    assert (status.counts["total"], status.conflicts) == (4, [])
     tip = grace.tip()
     take_beads(grace, FIRST)
     take(grace, grace.path / "beads.json")
