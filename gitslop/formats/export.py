@@ -102,7 +102,7 @@ def read(path: Path, reading: Reading) -> Iterator[Log | File]:
     promised, tickets = 0, set()
     for place, fields in files.objects(path, reading):
         if fields.get("type") == "header":
-            if fields.get("version") != VERSION:
+            if str(fields.get("version")) != str(VERSION):
                 raise BadInput(
                     f"the export has version {fields.get('version')!r}, and this git slop reads "
                     f"{VERSION}; upgrade git slop"

@@ -14,7 +14,6 @@ from gitslop.model.events import Stage
 _STATE = "state.json"
 _GENERATED = re.compile(r"<!-- pdca:gen -->.*?<!-- /pdca:gen -->\s*", re.DOTALL)
 _ACCEPTANCE = re.compile(r"^## Acceptance.*\n((?:(?!#).*\n?)*)", re.IGNORECASE | re.MULTILINE)
-_ANY_CYCLE = 10**6
 
 
 def _work_in(folder: Path) -> list[Path]:
@@ -32,7 +31,7 @@ def find(folder: Path) -> Path | None:
 
 def _add_plan(record: Record, fields: Fields, source: str) -> None:
     phases = taking.objects(fields, "phases", "name")
-    steps = [f"{phase.get('id', '')} {phase.get('name', '')}".strip() for phase in phases]
+    steps = [f"{phase.get('id') or ''} {phase.get('name') or ''}".strip() for phase in phases]
     if not steps:
         return
     id, at = record.event_id(source, "plan", *steps), record.created_at or ""
@@ -117,8 +116,9 @@ def _work(folder: Path, reading: Reading) -> Record:
     loop = taking.table(fields, "pdca")
     if spellings.word(str(loop.get("stage"))) in get_args(Stage):
         record.values["stage"] = spellings.word(loop.pop("stage"))
-    if str(loop.get("cycle")).isdecimal() and int(loop["cycle"]) < _ANY_CYCLE:
-        record.values["cycle"] = int(loop.pop("cycle"))
+    if cycle := re.fullmatch(r"([0-9]{1,9})(\.0)?", str(loop.get("cycle"))):
+        record.values["cycle"] = int(cycle[1])
+        del loop["cycle"]
     _add_plan(record, fields, reading.source)
     fields["decision_points"] = points = taking.objects(fields, "decision_points", "question")
     for point in points:

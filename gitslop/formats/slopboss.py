@@ -21,7 +21,7 @@ _FIELD = re.compile(
     r"\s*(Task ID|Owner|Branch|Status|Category|Dependencies|Blocking tasks|Blocked by|Completed)"
     r":(.*)"
 )
-_HEADING = re.compile(r"(#{2,3})[ \t]+(\S.*)")
+_HEADING = re.compile(r" {0,3}(#{2,3})\s+(\S.*)")
 _PART_OF_A_TASK = re.compile(
     r"(objective|(out of )?scope|acceptance( criteria)?|verification|notes?|context|progress):?",
     re.IGNORECASE,
@@ -101,7 +101,9 @@ def _blocks(path: Path, text: str, reading: Reading) -> Iterator[_Block]:
             title = heading[2].strip()
             section = title if heading[1] == "##" else section
             block = _Block(title, place, None if heading[1] == "##" else section)
-        elif in_task and not fenced and (found := _FIELD.match(line)):
+        elif in_task and not fenced and (found := _FIELD.match(line.replace("\xa0", " "))):
+            if found[1] == "Task ID" and found[1] in block.fields:
+                reading.report.add("a task has two ids, as if a ### were missing", place)
             if found[1] in block.fields:
                 block.lines.append(f"Earlier {found[1]}: {block.fields[found[1]]}")
             block.fields[found[1]] = found[2].strip()
@@ -117,7 +119,10 @@ def _given(task: _Block, name: str) -> str | None:
 
 def _status(task: _Block, file_name: str) -> str:
     """SlopBoss offers only what has no other status and stands in the section Backlog."""
-    section, status = (task.section or "").lower(), _given(task, "Status") or "open"
+    section, status = (
+        " ".join((task.section or "").lower().split()),
+        _given(task, "Status") or "open",
+    )
     if file_name.upper() == "ARCHIVE.MD" or section == "done":
         return status if spellings.state(status) == "dropped" else "done"
     if spellings.state(status) != "open" or section in ("", "backlog"):

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from gitslop.errors import BadInput
-from gitslop.model import times
+from gitslop.model import slugs, times
 from gitslop.model.events import State
 
 _STATE_WORDS: dict[State, str] = {
@@ -35,7 +35,7 @@ _MILLISECONDS_FROM = 1e11
 
 
 def word(text: str) -> str:
-    return re.sub(r"[\s-]+", "_", text.strip().lower())
+    return re.sub(r"[\s-]+", "_", slugs.normal(text).strip().rstrip("."))
 
 
 def state(text: str) -> State | None:

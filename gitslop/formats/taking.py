@@ -110,8 +110,8 @@ def state(fields: Fields, key: str, record: Record, reading: Reading) -> State:
 
 
 def priority(fields: Fields, record: Record, reading: Reading, absent: int) -> int:
-    given = fields.pop("priority", None)
-    found = absent if given is None else spellings.priority(given)
+    given = fields.pop("priority", absent)
+    found = DEFAULT_PRIORITY if given in (None, "") else spellings.priority(given)
     if found is None:
         reading.report.add("unknown priorities became 2", f"{record.key} has {given!r}")
         fields["priority"] = given

@@ -62,17 +62,21 @@ class Batch:
             return pickle.load(spool)
 
     def _add(self, record: Record) -> None:
-        data = pickle.dumps(record)
-        if len(data) > limits.TEXT_BYTES:
-            limits.check_texts([record.values, record.members, record.happenings])
-            if len(data) > limits.LOG_WRITE_BYTES:
-                raise BadInput(f"{record.key} is over the limit of 8 MiB for one ticket")
         if record.key == ids.PROJECT and not record.members:
+            limits.check_texts(record.values)
             self.memories |= record.values
             return
         limits.checked_name(record.key, "id")
         if name := record.values.get("name"):
             limits.checked_name(name)
+        elif "name" in record.values:
+            self.reading.report.add("records without a title are named by their id", record.key)
+            record.values["name"] = record.key
+        data = pickle.dumps(record)
+        if len(data) > limits.TEXT_BYTES:
+            limits.check_texts([record.values, record.members, record.happenings])
+            if len(data) > limits.LOG_WRITE_BYTES:
+                raise BadInput(f"{record.key} is over the limit of 8 MiB for one ticket")
         if record.updated_at:
             named = (*(each["at"] for each in record.happenings), *(e.at for e in record.links))
             self._latest = max(self._latest, record.updated_at, *filter(None, named))

@@ -29,7 +29,7 @@ LIST = json.dumps([A, B, C], indent=2)
         "\ufeff" + lines(A, B, C).replace("\n", "\r\n\r\n  "),
         lines(A, B, C).replace("\n", "\r").rstrip(),
         lines(A) + "\ufeff" + lines(B, C),
-        lines(A, B, C).replace('"open"', '" OPEN"').replace(day(1), "1 March 2025"),
+        lines(A, B, C).replace('"open"', '" OPEN."').replace(day(1), "1 March 2025"),
         "\ufeff" + LIST.replace("\n", "\r\n"),
         json.dumps([A], ensure_ascii=False) + json.dumps([B, C]),
         "\n".join(json.dumps(record, indent=2) for record in (A, B, C)),
@@ -90,6 +90,11 @@ def test_of_repeated_ids_the_newest_wins_wherever_it_stands(solo):
     newest = bead("a", title="Newest", updated_at="2025-03-01T20:00:00-08:00")
     done = take_beads(solo, A, newest, bead("a", updated_at=day(2)))
     assert (done.created, shown(solo, "a").name) == (1, "Newest") and warned(done, "repeated", "a")
+
+
+def test_a_record_without_a_title_is_named_by_its_id(solo):
+    assert warned(take_beads(solo, bead("a", title=" ")), "without a title")
+    assert shown(solo, "a").name == "a"
 
 
 def test_half_a_character_is_replaced_and_reported(solo):
