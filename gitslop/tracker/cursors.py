@@ -12,6 +12,7 @@ from itertools import groupby, islice
 from typing import NamedTuple, Self
 
 from pygit2 import Oid
+from pygit2.enums import FileMode
 
 from gitslop.errors import BadInput
 from gitslop.model import ids
@@ -78,13 +79,20 @@ def present(reader: Reader) -> State:
     return snapshot.commit, *unmerged
 
 
-def _changed_logs(seen: list[Snapshot], goal: Snapshot) -> Iterator[str]:
-    """In order of id, which is that of the paths."""
-    repository, old = goal.repository, seen[0].tree if seen else None
-    for path, _, _ in changed_files(repository, old, goal.tree):
-        log_id, name = layout.locate(path)
-        if log_id and name == layout.LOG:
-            yield log_id
+def _changed_logs(seen: list[Snapshot], goal: Snapshot, first_log: str) -> Iterator[str]:
+    """In order of id. Folders that come before `first_log` aren't opened."""
+
+    def tree(snapshot: Snapshot, folder: str) -> Oid | None:
+        entry = snapshot.repository.entry(snapshot.tree, folder)
+        return entry.id if entry and entry.mode == FileMode.TREE else None
+
+    fan_out = (f"tickets/{letter}" for letter in ids.ALPHABET if f"t-{letter}~" > first_log)
+    for folder in (ids.PROJECT, *fan_out):
+        old = tree(seen[0], folder) if seen else None
+        for path, _, _ in changed_files(goal.repository, old, tree(goal, folder), f"{folder}/"):
+            log_id, name = layout.locate(path)
+            if log_id and name == layout.LOG:
+                yield log_id
 
 
 def _events(state: list[Snapshot], log_id: str) -> list[Event]:
@@ -96,7 +104,11 @@ def _between(reader: Reader, cursor: Cursor, only: str | None) -> Iterator[News]
     seen, goal = (
         [Snapshot(repository, id) for id in state] for state in (cursor.seen, cursor.goal)
     )
-    changed = [only] if only else heapq.merge(*(_changed_logs(seen, each) for each in goal))
+    changed = (
+        [only]
+        if only
+        else heapq.merge(*(_changed_logs(seen, each, cursor.first_log) for each in goal))
+    )
     logs = (log_id for log_id, _ in groupby(changed) if log_id >= cursor.first_log)
     first_log, skip = cursor.first_log, cursor.skip
     while group := list(islice(logs, _LOGS_AT_ONCE)):

@@ -199,7 +199,8 @@ def sql(
             try:
                 return _answer(db, query, limit, offset)
             except sqlite3.Error as error:
-                if database.is_damage(error) and "no such table" not in str(error):
+                # The query itself can cause the operational errors that look like damage.
+                if database.is_damage(error) and not isinstance(error, sqlite3.OperationalError):
                     raise
                 raise _refusal(error, timeout) from None
 

@@ -39,7 +39,7 @@ class Derived(Model):
 
 
 class Status(Listing):
-    entry_fields = ("awaiting_input", "problems", "conflicts", "review", "stale", "in_progress")
+    entry_fields = ("awaiting_input", "problems", "conflicts", "stale", "review", "in_progress")
 
     project: str | None
     counts: dict[str, int]

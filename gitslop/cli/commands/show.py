@@ -33,12 +33,13 @@ def _facts(ticket: Detail) -> list[list[Piece]]:
     check, landing = ticket.checks[-1] if ticket.checks else None, ticket.landing
     facts = {
         "id": f"{ticket.id}  {ticket.slug}",
-        "held": f"it {' and '.join(ticket.obstacles)}" if ticket.obstacles else None,
+        "held": ticket.obstacles
+        and f"it {' and '.join(ticket.obstacles)}; see `git slop why {ticket.handle}`",
         "owner": ticket.owner,
         "labels": ", ".join(ticket.labels),
         "aliases": ", ".join(ticket.aliases),
         "session": session
-        and f"{session.actor}, since {age(session.started_at)} ({session.id}"
+        and f"{session.actor}, started {age(session.started_at)} ({session.id}"
         f"{'' if session.confirmed else ', provisional'})",
         "stage": ticket.stage and f"{ticket.stage}, cycle {ticket.cycle}",
         "review": review
@@ -164,6 +165,9 @@ def show(
         int | None, Option(metavar="N", help="Keep the context pack within N characters")
     ] = None,
 ) -> Shown:
+    """Open questions come first, and the latest five notes last. `git slop events --ticket REF` has
+    the whole history.
+    """
     shown = showing.show(
         call.workspace, ref, at=at, tree=tree, context=context, limit=limit, budget=budget
     )

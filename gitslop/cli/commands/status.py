@@ -13,19 +13,17 @@ def _heading(page: Page, title: str, shown: int, total: int) -> None:
     page.heading(f"{title} ({shown} of {total:,})" if shown < total else title)
 
 
-def _render_work(page: Page, title: str, work: list[Work], total: int) -> None:
+def _render_work(page: Page, title: str, work: list[Work], total: int, stale: set[str]) -> None:
+    def activity(each: Work) -> Styled:
+        last = age(each.last_activity_at)
+        return Styled(f"{last}, stale", "red") if each.id in stale else Styled(last, "dim")
+
     if work:
         _heading(page, title, len(work), total)
         page.table(
             (
-                [
-                    rendering.handle(each),
-                    each.name,
-                    str(each.worker or ""),
-                    Styled(age(each.last_activity_at), "dim"),
-                    each.mr or "",
-                ]
-                for each in work
+                [rendering.handle(w), w.name, str(w.worker or ""), activity(w), w.mr or ""]
+                for w in work
             ),
             "  ",
         )
@@ -47,9 +45,9 @@ def _render(page: Page, found: Status) -> None:
     if found.conflicts:
         _heading(page, "Conflicts", len(found.conflicts), derived.conflicts)
         render_conflicts(page, found.conflicts)
-    _render_work(page, "In review", found.review, found.counts["review"])
-    _render_work(page, "Stale", found.stale, derived.stale)
-    _render_work(page, "In progress", found.in_progress, found.counts["in_progress"])
+    stale = {each.id for each in found.stale}
+    _render_work(page, "In review", found.review, found.counts["review"], stale)
+    _render_work(page, "In progress", found.in_progress, found.counts["in_progress"], stale)
 
     page.heading(f"{found.project or 'Tracker'}, {counted(found.counts['total'], 'ticket')}")
     tally: list[Piece] = []
@@ -58,7 +56,11 @@ def _render(page: Page, found: Status) -> None:
             tally += [f"  {found.counts[state]:,} ", rendering.state(state)]
     if tally:
         page.line(*tally)
-    page.line(f"  {derived.ready:,} ready  {derived.blocked:,} blocked  {derived.stale:,} stale")
+        page.line(
+            f"  {derived.ready:,} ready  {derived.blocked:,} blocked  {derived.stale:,} stale"
+        )
+    else:
+        page.line(Styled('  `git slop new "NAME"` creates the first.', "dim"))
     if found.unpublished:
         waiting_events = counted(found.unpublished, "event")
         page.line(Styled(f"{waiting_events} not published yet; `git slop sync` does it.", "yellow"))
@@ -66,4 +68,7 @@ def _render(page: Page, found: Status) -> None:
 
 
 def status(call: Call, limit: Limit = DEFAULT_LIMIT, budget: Budget = None) -> Status:
+    """Open questions, problems and conflicts come first, then review and work in progress. In each
+    list the longest wait leads, and --limit applies to each.
+    """
     return call.emit_listing(overview.status(call.workspace, limit=limit), _render, budget)
