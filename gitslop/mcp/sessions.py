@@ -114,3 +114,8 @@ class _AsSeenByOne(WorktreeSessions):
         self._own.release_ended(self._workspace, list(self._own.held))
         self._own.add(self._workspace.location, ticket_id, session)
         super().confirm(ticket_id, session)
+
+    def forget(self, ticket_id: str, session: str | None = None) -> None:
+        """What `on` hides is still in use: the hooks and commands of its agent rely on it."""
+        for each in [session] if session else self.on(ticket_id):
+            super().forget(ticket_id, each)

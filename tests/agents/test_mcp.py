@@ -200,6 +200,9 @@ def test_agents_that_share_a_worktree_keep_their_own_sessions(solo):
             first("start", ref="one")
             assert "no ticket is being worked on" in second.refused("context")
             assert "from this worktree" not in second.refused("start", ref="one")
+            # Tidying up after a hand-off leaves the other agent's session to the git hooks.
+            second("drop", ref=second("new", name="Spare")["id"], reason="Unwanted")
+            assert solo.json("context")["ticket"]["slug"] == "one"
             second("start", ref="two")
             assert [each("context")["ticket"]["slug"] for each in (first, second)] == ["one", "two"]
 

@@ -16,12 +16,6 @@ READS = {
     "context": {"ref": "task-7"},
     "search": {"words": RARE},
 }
-WRITES = {
-    "new": lambda run: {"name": f"Job {run}"},
-    "update": lambda run: {"ref": "job-0", "progress": f"Step {run}"},
-    "start": lambda run: {"ref": f"job-{run}"},
-    "done": lambda run: {"ref": f"job-{run}"},
-}
 
 
 def run(bench):
@@ -37,16 +31,28 @@ def run(bench):
 
 
 def _time_tools(bench, size, call_tool):
-    def time(tool, arguments, target, how=""):
-        def once(run):
-            result = call_tool(tool, arguments(run))
-            if result.is_error:
-                raise SystemExit(f"{tool} failed: {result.content[0].text}")
+    def call(tool, **arguments):
+        result = call_tool(tool, arguments)
+        if result.is_error:
+            raise SystemExit(f"{tool} failed: {result.content[0].text}")
 
-        bench.call(f"mcp {tool}{how}, {size:,} tickets", once, target if size <= 10_000 else None)
+    def time(label, once, target, before=None):
+        stated = target if size <= 10_000 else None
+        bench.call(f"mcp {label}, {size:,} tickets", once, stated, before=before)
 
-    for tool, arguments in READS.items():
-        time(tool, lambda run, given=arguments: given, 0.5)
-    time("search", lambda run: {"words": "task"}, 0.5, " for a word in every ticket")
-    for tool, arguments in WRITES.items():
-        time(tool, arguments, 1.5)
+    def start(run):
+        call("start", ref=f"job-{run}")
+
+    def stop_the_last(run):
+        if run:
+            call("stop", ref=f"job-{run - 1}")
+
+    for tool, given in READS.items():
+        time(tool, lambda _, tool=tool, given=given: call(tool, **given), 0.5)
+    time("search for a word in every ticket", lambda _: call("search", words="task"), 0.5)
+    time("new", lambda run: call("new", name=f"Job {run}"), 1.5)
+    time("update", lambda run: call("update", ref="job-0", progress=f"Step {run}"), 1.5)
+    # As an agent does, hold one ticket at a time.
+    time("start", start, 1.5, before=stop_the_last)
+    call("stop", ref=f"job-{bench.runs}")
+    time("done", lambda run: call("done", ref=f"job-{run}"), 1.5, before=start)
