@@ -1,0 +1,1 @@
+"""Running coding agents on tickets: `run`, `groom` and `eval`."""

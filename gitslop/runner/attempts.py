@@ -1,0 +1,168 @@
+"""A lane's attempts, from the claim until the ticket is delivered, handed back or lost."""
+
+from contextlib import ExitStack, suppress
+
+from gitslop.errors import RemoteFailed, SlopError
+from gitslop.git.run import GitFailed
+from gitslop.runner import berths, ledger, prompts
+from gitslop.runner.agent import Agent
+from gitslop.runner.delivery import Delivery, Outcome
+from gitslop.runner.lane import Lane
+from gitslop.runner.ledger import RETRIES, Lost, Standing
+from gitslop.runner.setbacks import Failure, HandBack, Rewritten
+from gitslop.runner.worktrees import BranchInUse
+from gitslop.store import lock
+
+_SECONDS_TO_QUEUE = 0.5
+
+
+class Attempts:
+    def __init__(self, lane: Lane, *, adopted: bool) -> None:
+        """`adopted`: the claim is that of an earlier run."""
+        self.lane = lane
+        self.crew = lane.crew
+        self.adopted = adopted
+        self.delivery: Delivery | None = None
+        self._needs_agent = True
+
+    def run(self) -> Outcome:
+        lane = self.lane
+        with ExitStack() as stack:
+            stack.callback(lane.berth.release)
+            try:
+                outcome = self._work(stack)
+            except Lost as loss:
+                lane.say(f"was {loss}")
+                outcome = "lost"
+            # Work in review that was to be landed is left for the next run to find.
+            if not (self.crew.land and outcome == "review"):
+                lane.berth.remove()
+            if self.delivery:
+                self.delivery.tidy(landed=outcome == "landed")
+        return outcome
+
+    def _work(self, stack: ExitStack) -> Outcome:
+        lane = self.lane
+        try:
+            self._lock_ticket(stack)
+            if self.adopted:
+                ledger.note(lane.clone, lane.job, "A new runner took over from one that ended.")
+                self._needs_agent = lane.standing().ticket.state != "review"
+            return self._until_delivered()
+        except HandBack as reason:
+            found = lane.standing()
+            if found.held and found.ticket.state == "review" and lane.phase == "landing":
+                lane.say("stays in review, for the next run to land")
+                return "review"
+            self._hand_back(str(reason))
+            return "waiting" if found.obstacles else "handed_back"
+
+    def _lock_ticket(self, stack: ExitStack) -> None:
+        """Another runner in this clone may still be stopping the ticket's last agent."""
+        path = berths.folder(self.lane.location, "tickets") / self.lane.job.row.id
+        while True:
+            with suppress(lock.Busy):
+                return stack.enter_context(lock.locked(path, _SECONDS_TO_QUEUE))
+            self.lane.watch()
+
+    def _until_delivered(self) -> Outcome:
+        lane, feedback = self.lane, ""
+        while True:
+            lane.spec = None
+            try:
+                return self._attempt(feedback)
+            except Rewritten:
+                lane.say("has a new spec, so its agent starts again")
+                feedback = "Someone rewrote the ticket meanwhile. Read it afresh."
+                self._needs_agent = True
+                continue
+            except Failure as caught:
+                failure = caught
+            lane.spec, self._needs_agent = None, self._needs_agent or failure.rework
+            count = ledger.fail(lane.clone, lane.job, failure.reason, rework=self._needs_agent)
+            log = f" (see {lane.log})" if lane.log.name else ""
+            lane.say(f"failed attempt {count} of {RETRIES + 1}: {failure.reason}{log}")
+            lane.claim_again()
+            if count > RETRIES:
+                question = (
+                    f"{count} attempts failed, the last because {failure.reason}. What should be "
+                    "done differently? An answer starts a new round of attempts."
+                )
+                self._hand_back(f"Gave up after {count} attempts.", question)
+                return "gave_up"
+            feedback, lane.phase = prompts.joined(failure.reason, failure.detail), "backing off"
+            lane.sleep(self.crew.timing.backoff * 2 ** (count - 1))
+
+    def _attempt(self, feedback: str) -> Outcome:
+        lane = self.lane
+        try:
+            lane.phase = "preparing"
+            lane.await_remote()
+            found = lane.standing()
+            if found.loss:
+                raise Lost(found.loss)
+            self.delivery = delivery = Delivery.prepared(lane, found.ticket)
+            if self._needs_agent and not self._have_agent_work(delivery, feedback):
+                return "closed"
+            self._needs_agent = False
+            return delivery.deliver()
+        except BranchInUse as error:
+            raise Failure(str(error), rework=False) from None
+        except (GitFailed, RemoteFailed) as error:
+            lane.check_stopping()
+            # Git's words may name local paths, and so stay out of the tracker.
+            lane.say(str(error))
+            raise Failure("git failed, as the runner's output explains", rework=False) from None
+
+    def _have_agent_work(self, delivery: Delivery, feedback: str) -> bool:
+        """Whether there are commits to deliver; if not, the agent closed the ticket."""
+        lane, crew, worktree = self.lane, self.crew, delivery.worktree
+        at_limit = HandBack(f"{crew.provider.name} is at its usage limit.")
+        lane.check_stopping()
+        if crew.paused:
+            raise at_limit
+        lane.spec, before = lane.standing().spec, worktree.head()
+        prompt = prompts.for_lane(lane.clone, lane.job.row.id, delivery.base_name, feedback)
+        agent = lane.run_agent(worktree.location, prompt)
+        lane.await_remote()
+        found, moved = lane.standing(), worktree.head() != before
+        if trouble := lane.trouble(found):
+            raise trouble
+        state = found.ticket.state
+        if state == "dropped" or (state == "done" and not delivery.has_commits()):
+            lane.say(f"was closed as {state} by its agent")
+            return False
+        if state not in ("review", "done"):
+            if found.obstacles or (found.asked and not moved):
+                raise HandBack(found.wait)
+            if agent.limited and (agent.exit_code != 0 or not moved):
+                crew.pause(agent.report.resets_at)
+                raise at_limit
+        crew.limit_lifted()
+        if agent.exit_code and not moved and agent.report.signed_out:
+            crew.abort(SlopError(f"{crew.provider.name} isn't signed in; see {lane.log}"))
+            lane.check_stopping()
+        self._require_commits(delivery, agent, found, moved)
+        return True
+
+    def _require_commits(
+        self, delivery: Delivery, agent: Agent, found: Standing, moved: bool
+    ) -> None:
+        if agent.exit_code is None and found.ticket.state == "in_progress":
+            raise Failure(f"the agent ran past the time limit of {self.crew.timing.time_limit:g} s")
+        if found.ticket.state in ("open", "draft"):
+            raise Failure("the agent stopped without finishing or asking")
+        # What an earlier attempt committed counts, if this one found nothing to add to it.
+        if not delivery.is_new_work(found.ticket) or (agent.exit_code and not moved):
+            code = f" with code {agent.exit_code}" if agent.exit_code else ""
+            left = ", and left changes uncommitted" if delivery.worktree.changes() else ""
+            raise Failure(f"the agent exited{code} without a new commit{left}")
+
+    def _hand_back(self, reason: str, question: str | None = None) -> None:
+        lane = self.lane
+        lane.phase = "handing back"
+        if loss := lane.standing().loss:
+            raise Lost(loss)
+        note = f"{reason} {self.delivery.keep() if self.delivery else ''}".strip()
+        ledger.hand_back(lane.clone, lane.job, note, question)
+        lane.say(f"is handed back{', with a question for you' if question else ''}. {note}")

@@ -1,0 +1,62 @@
+"""What a lane leaves on disk, so that the next runner can tell that its ticket was abandoned.
+
+A berth is a file that lists the lane's sessions, each written before it is claimed. The runner
+holds a lock on it, which the system frees however the runner ends.
+"""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from gitslop.git.location import Location
+from gitslop.model import ids
+from gitslop.runner import processes
+from gitslop.store import lock
+
+
+def folder(location: Location, name: str) -> Path:
+    # Outside the cache folder, so that clearing caches doesn't disown a lane.
+    path = location.common_dir / "slop-run" / name
+    path.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+class Berth:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.marker = path.with_suffix(".pid")
+        self._held = ExitStack()
+        self._held.enter_context(lock.locked(path, 0))
+
+    @classmethod
+    def new(cls, location: Location) -> "Berth":
+        # Under another name until it is locked, lest a runner take it for abandoned.
+        berth = cls(folder(location, "lanes") / f"{ids.random_id('l')}.new")
+        berth.path = berth.path.rename(berth.path.with_suffix(".lane"))
+        return berth
+
+    @classmethod
+    def abandoned(cls, location: Location) -> Iterator["Berth"]:
+        """Those that no runner holds, with whatever still ran in them ended."""
+        for path in sorted(folder(location, "lanes").glob("*.lane")):
+            with suppress(lock.Busy):
+                berth = cls(path)
+                processes.end_survivors(berth.marker)
+                yield berth
+
+    def sessions(self) -> list[str]:
+        return self.path.read_text().split()
+
+    def new_session(self) -> str:
+        session = ids.random_id("s")
+        with self.path.open("a") as stream:
+            stream.write(f"{session}\n")
+        return session
+
+    def release(self) -> None:
+        """Leave it for a runner to pick up."""
+        self._held.close()
+
+    def remove(self) -> None:
+        self.path.unlink(missing_ok=True)
+        self.release()

@@ -1,0 +1,29 @@
+"""The branches of lanes. A name from the tracker counts only if it is valid and names the ticket,
+so that no ticket can point a runner's push at somebody's branch.
+"""
+
+from pygit2 import reference_is_valid_name
+
+from gitslop.model import ids, slugs
+from gitslop.model.ticket import Ticket
+
+
+def is_valid(name: str) -> bool:
+    return name.isprintable() and name[:1] != "-" and reference_is_valid_name(f"refs/heads/{name}")
+
+
+def used_for(ticket: Ticket) -> list[str]:
+    """Those of its sessions that carry its handle, the latest first."""
+    names = (claim["claim"].get("branch", "") for claim in reversed(ticket.line))
+    handle = ids.handle(ticket.id)
+    return [name for name in dict.fromkeys(names) if handle in name and is_valid(name)]
+
+
+def name_for(ticket: Ticket, pattern: str) -> str:
+    """An earlier branch is kept if it fits the pattern, so renaming a ticket moves nothing."""
+    pattern = pattern.replace("{handle}", ids.handle(ticket.id))
+    before, has_slug, after = pattern.partition("{slug}")
+    for earlier in used_for(ticket):
+        if has_slug and earlier.startswith(before) and earlier.endswith(after):
+            return earlier
+    return pattern.replace("{slug}", slugs.from_name(ticket.slug))

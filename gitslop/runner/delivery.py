@@ -1,0 +1,209 @@
+"""A lane's commits: where they start from, and their way to review and to the base branch."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from gitslop.errors import Refused
+from gitslop.git import run
+from gitslop.git.code_remote import NOT_OUR_HOOKS
+from gitslop.git.remote import without_credentials
+from gitslop.model import limits
+from gitslop.model.ticket import Ticket
+from gitslop.runner import branches, ledger, processes
+from gitslop.runner.lane import Lane
+from gitslop.runner.ledger import Lost
+from gitslop.runner.setbacks import Failure
+from gitslop.runner.worktrees import Worktree
+from gitslop.tracker import base_branch, checks, follow, gate, review
+from gitslop.tracker.base_branch import Base
+from gitslop.tracker.workspace import Workspace
+
+Outcome = Literal["landed", "review", "closed", "waiting", "handed_back", "gave_up", "lost"]
+
+_SECONDS_TO_QUEUE = 0.2
+# Our pre-push hook would record what `review` does, at the cost of another push.
+_PUSH_VARIABLES = {**NOT_OUR_HOOKS, "GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
+
+
+@dataclass
+class Delivery:
+    lane: Lane
+    worktree: Worktree
+    workspace: Workspace  # In the worktree.
+    base: Base
+    # The branch's commit on the remote, if this worktree has had it, and so may replace it.
+    pushed: str | None
+
+    @classmethod
+    def prepared(cls, lane: Lane, ticket: Ticket) -> Self:
+        """The ticket's worktree, holding whatever was done for the ticket before."""
+        clone, branch = lane.clone, lane.job.branch
+        base = base_branch.of(clone)
+        tips = _earlier_work(clone, base, ticket)
+        worktree = Worktree.open(clone, ticket.id, branch, next(iter(tips), base.ref))
+        worktree.catch_up(tips, base.ref)
+        workspace = lane.crew.workspace(worktree.location, lane.job.session)
+        # For hooks and MCP servers, which may not see SLOP_SESSION.
+        workspace.sessions.confirm(ticket.id, lane.job.session)
+        theirs = base_branch.tip(clone, base.ref_of(branch))
+        pushed = theirs if theirs and worktree.has_had(theirs) else None
+        return cls(lane, worktree, workspace, base, pushed)
+
+    @property
+    def base_name(self) -> str:
+        return f"{self.base.remote}/{self.base.name}" if self.base.remote else self.base.name
+
+    def has_commits(self) -> bool:
+        return self.worktree.has_commits(self.base.ref)
+
+    def is_new_work(self, ticket: Ticket) -> bool:
+        """Not nothing, not what the runner saved unfinished, and not what a reviewer sent back."""
+        refused = self.worktree.head() == _sent_back(ticket)
+        return self.has_commits() and not refused and not self.worktree.is_unfinished()
+
+    def deliver(self) -> Outcome:
+        lane = self.lane
+        try:
+            self._check()
+            self._push()
+            return self._submit()
+        except Refused as refusal:
+            found = lane.standing()
+            if found.ticket.get("landing") and lane.phase == "landing":
+                return "landed"
+            if found.loss:
+                raise Lost(found.loss) from None
+            lane.say(str(refusal))
+            # Only a check that changes tracked files is something for the agent to put right.
+            reason, rework = f"{lane.phase} was refused", lane.phase == "checking"
+            raise Failure(reason, str(refusal), rework=rework) from None
+
+    def _submit(self) -> Outcome:
+        lane, branch = self.lane, self.lane.job.branch
+        lane.phase, ticket = "submitting", lane.standing().ticket
+        has_mr = ticket.get("mr") and ticket.get("branch") == branch
+        mr = None if has_mr else self._open_merge_request()
+        if ticket.state == "done" and not lane.crew.land:
+            where = f"Its agent closed it. The work is on {mr or branch}, not landed."
+            ledger.note(lane.clone, lane.job, where)
+            lane.say(f"is done. {where}")
+            return "closed"
+        lane.claim_again()
+        self.workspace.session = lane.job.session
+        if mr or (ticket.state, ticket.get("head")) != ("review", self.worktree.head()):
+            review.review(self.workspace, ticket.id, mr=mr)
+        if not lane.crew.land:
+            lane.say(f"is in review: {mr or branch}")
+            return "review"
+        self._land()
+        lane.say(f"landed on {self.base.name}")
+        return "landed"
+
+    def _check(self) -> None:
+        lane = self.lane
+        if not self.worktree.settle_on_branch():
+            raise Failure(f"a merge or rebase is unfinished, or HEAD has left {lane.job.branch}")
+        changes = self.worktree.changes()
+        if any(not line.startswith("??") for line in changes):
+            raise Failure("changes to tracked files were left uncommitted", "\n".join(changes[:50]))
+        if checks.configured(self.workspace.location):
+            lane.phase = "checking"
+            # Untracked files won't be delivered, so they mustn't help the check to pass.
+            checked = gate.check(
+                self.workspace, lane.job.row.id, execute=lane.execute, scratch=bool(changes)
+            )
+            if not checked.passed:
+                reason = f"the check failed with exit code {checked.checks[-1].exit_code}"
+                raise Failure(reason, "\n".join([processes.tail(lane.log), *changes[:50]]))
+
+    def _push_arguments(self) -> list[str]:
+        ref = f"refs/heads/{self.lane.job.branch}"
+        # The agent may have amended or rebased. Nobody else's commits are ever replaced.
+        lease = [f"--force-with-lease={ref}:{self.pushed}"] if self.pushed else []
+        options = ["--quiet", "--no-follow-tags", *lease]
+        remote, both = str(self.base.remote), f"{ref}:{ref}"
+        return ["-c", f"remote.{remote}.mirror=false", "push", *options, "--", remote, both]
+
+    def _push(self) -> None:
+        lane, head = self.lane, self.worktree.head()
+        if not self.base.remote or head == self.pushed:
+            return
+        lane.phase = "pushing"
+        while lane.execute(["git", *self._push_arguments()], self.worktree.path, **_PUSH_VARIABLES):
+            if not lane.await_remote():
+                raise Failure(f"the push of {lane.job.branch} was refused", rework=False)
+        self.pushed = head
+
+    def _open_merge_request(self) -> str | None:
+        """Its address, if git config's slop.mr printed one."""
+        lane, command = self.lane, self.workspace.location.config.get("slop.mr")
+        if not command:
+            return None
+        if code := lane.execute(processes.shell(command), self.worktree.path):
+            lane.say(f"has no merge request: slop.mr exited with code {code} (see {lane.log})")
+            return None
+        addresses = re.findall(r"https?://[!#-;=?-~]+", processes.tail(lane.log))
+        usable = (each for each in reversed(addresses) if len(each) <= limits.NAME_CHARACTERS)
+        return next(map(without_credentials, usable), None)
+
+    def _land(self) -> None:
+        lane, turn = self.lane, self.lane.crew.landing_turn
+        lane.phase = "landing"
+        while not turn.acquire(timeout=_SECONDS_TO_QUEUE):
+            lane.watch()
+        try:
+            gate.approve(self.workspace, lane.job.row.id, automatic=True)
+            gate.land(self.workspace, lane.job.row.id, execute=lane.execute)
+        except gate.NeedsRework as error:
+            output = processes.tail(lane.log) if isinstance(error, gate.MergeFailsCheck) else ""
+            advice = f"Run `git merge {self.base_name}`, put right what that breaks, and commit."
+            raise Failure(str(error), f"{advice}\n\n{output}") from None
+        finally:
+            turn.release()
+
+    def keep(self) -> str:
+        """Commit and push what there is, so that any runner can resume. Says where it is."""
+        self.worktree.save()
+        if not self.has_commits():
+            return "Its changes are in the runner's worktree." if self.worktree.changes() else ""
+        shared = not self.base.remote or self.worktree.head() == self.pushed
+        if not shared:
+            shared = self.worktree.succeeds(*self._push_arguments(), **_PUSH_VARIABLES)
+        where = "" if shared else ", in the runner's clone only"
+        return f"The work so far is on the branch {self.lane.job.branch}{where}."
+
+    def tidy(self, *, landed: bool) -> None:
+        """The branch goes too, if all that it held is in the base."""
+        spent = landed or not self.has_commits()
+        if not self.worktree.remove():
+            self.lane.say(f"has uncommitted work, which is kept in {self.worktree.path}")
+        elif spent:
+            run.attempt(
+                self.lane.location, "update-ref", "-d", f"refs/heads/{self.worktree.branch}"
+            )
+
+
+def _sent_back(ticket: Ticket) -> str | None:
+    """The commit on which a reviewer asked for changes."""
+    approval = ticket.get("approval")
+    return approval["head"] if approval and not approval["approved"] else None
+
+
+def _earlier_work(clone: Workspace, base: Base, ticket: Ticket) -> list[str]:
+    """The commits that earlier sessions left, here or on the remote, the latest session first."""
+    if len(ticket.line) < 2 and not any("failure" in event for event in ticket.events):
+        return []
+    names, reviewed = branches.used_for(ticket), _sent_back(ticket)
+    for name in names if base.remote else ():
+        # A fetch would leave it in place if the remote's branch has been deleted.
+        run.attempt(clone.location, "update-ref", "-d", base.ref_of(name))
+        follow.fetch_code(clone, base, f"+refs/heads/{name}:{base.ref_of(name)}")
+    refs = (ref for name in names for ref in (base.ref_of(name), f"refs/heads/{name}"))
+    tips = [base_branch.tip(clone, ref) for ref in refs]
+    if reviewed:
+        with suppress(Refused):
+            checks.require_commit(clone, reviewed)
+            tips.append(reviewed)
+    return list(dict.fromkeys(filter(None, tips)))

@@ -1,0 +1,101 @@
+"""`groom` and `eval groom`: an agent in the lead's role, in conversation with the user."""
+
+import signal
+import subprocess
+import tempfile
+from collections.abc import Callable
+
+from gitslop.errors import BadInput
+from gitslop.git import run
+from gitslop.model.base import Model
+from gitslop.runner import agent, experiments, processes, prompts
+from gitslop.runner.providers import BUILT_IN, Provider
+from gitslop.tracker import board, instructions, questions
+from gitslop.tracker.workspace import Workspace
+
+_TICKETS_PER_STATE = 40
+
+_GROOMING = """\
+# This session
+
+You are grooming the backlog together with the user. Read the questions and the board below, say
+what you would split, reorder or sharpen, and make the changes that the user agrees to with
+`git slop` commands. Change no code. Agents will work these tickets unattended, so each needs
+acceptance criteria, and blockers wherever order matters.
+"""
+
+_DESIGNING = """\
+# This session
+
+You are helping the user to set up an experiment, which runs several variants of an agent on one
+ticket and compares them. Find out what they want to learn, choose a ticket whose success the
+project's check can tell, and agree on variants that differ in one thing each. Every repeat costs
+a whole attempt. Change no code and no ticket.
+
+Write the spec to {path} in the form below. The providers are {providers}. Test it with
+`git slop eval {path} --dry-run`, and leave the real run to the user.
+
+```toml
+{example}```
+"""
+
+
+class Groomed(Model):
+    provider: str
+    exit_code: int
+
+
+def _open_questions(workspace: Workspace) -> str:
+    found = questions.questions(workspace)
+    lines = [f"# Open questions, on {found.total} tickets", ""]
+    for group in found.groups:
+        for asked in group.questions:
+            options = "".join(f"\n{n}. {option}" for n, option in enumerate(asked.options, 1))
+            entry = f"- {asked.id} on {group.ticket.handle}: {asked.text}{options}"
+            lines.append(entry.replace("\n", "\n  "))
+    return "\n".join(lines)
+
+
+def _as_lead(workspace: Workspace, *task: str) -> str:
+    printed = board.board(workspace, limit=_TICKETS_PER_STATE).text
+    return prompts.joined(instructions.instructions(workspace, "lead").text, *task, printed)
+
+
+def backlog_prompt(workspace: Workspace) -> str:
+    return _as_lead(workspace, _GROOMING, _open_questions(workspace))
+
+
+def experiment_prompt(workspace: Workspace, path: str) -> str:
+    configured = workspace.location.config.subsections("slop.provider", "command")
+    names = ", ".join(dict.fromkeys([*BUILT_IN, *configured]))
+    return _as_lead(
+        workspace, _DESIGNING.format(path=path, providers=names, example=experiments.EXAMPLE)
+    )
+
+
+def converse(
+    workspace: Workspace, provider: Provider, prompt: str, say: Callable[[str], None], stdout: int
+) -> Groomed:
+    """Hand the terminal to the provider. One with no interactive form gets the prompt on stdin."""
+    interactive = bool(provider.interactive)
+    if interactive and not run.attended():
+        raise BadInput("this is a conversation, and needs a terminal; run it in one")
+    provider.require_installed(interactive=interactive)
+    command = provider.command(prompt, {}, interactive=interactive)
+    cwd = workspace.location.cwd
+    with tempfile.NamedTemporaryFile(prefix="slop-", suffix=".md") as file:
+        file.write(prompt.encode())
+        file.seek(0)
+        if interactive and not provider.takes_prompt_argument(interactive=True):
+            say(f"the briefing for {provider.name} is in {file.name}")
+        env = {**command.env, "SLOP_ACTOR": agent.actor(workspace), "SLOP_PROMPT_FILE": file.name}
+        # Ctrl-C is for the agent. Unlike SIG_IGN, a handler isn't inherited.
+        signal.signal(signal.SIGINT, lambda *_: None)
+        code = subprocess.call(
+            command.arguments,
+            cwd=cwd,
+            env=processes.environment(cwd, env),
+            stdin=None if interactive else file,
+            stdout=stdout,
+        )
+    return Groomed(provider=provider.name, exit_code=code)

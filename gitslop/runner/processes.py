@@ -1,0 +1,96 @@
+"""Supervised programs: agents, checks and the command that opens a merge request."""
+
+import fcntl
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from gitslop.git.location import unbound_environment
+from gitslop.runner import keeper
+from gitslop.store import lock
+
+_WATCH_SECONDS = 0.2
+_TAIL_BYTES = 4000
+
+
+class Command(NamedTuple):
+    arguments: Sequence[str]
+    env: Mapping[str, str] = {}
+    input: str = ""
+
+
+def shell(command: str) -> list[str]:
+    """For commands from the user's own git config, which git too would give to a shell."""
+    return ["sh", "-c", command]
+
+
+def environment(cwd: Path, more: Mapping[str, str]) -> dict[str, str]:
+    return {**unbound_environment(), "PWD": str(cwd), **more}
+
+
+def supervise(
+    command: Command, cwd: Path, log: Path, marker: Path, limit: float, watch: Callable[[], None]
+) -> int | None:
+    """Run a program with its output in `log`. Returns its exit code, or None after `limit` seconds.
+
+    `watch` is called several times a second, and may raise. However this ends, no process of the
+    program's group is left. They hold a lock on `marker`, by which `end_survivors` knows them.
+    """
+    with ExitStack() as stack:
+        stack.callback(end_survivors, marker)
+        with tempfile.TemporaryFile() as stdin, log.open("ab") as out, marker.open("wb") as held:
+            stdin.write(command.input.encode())
+            stdin.seek(0)
+            fcntl.flock(held, fcntl.LOCK_EX)
+            lifeline, our_end = os.pipe()
+            try:
+                passed = (lifeline, held.fileno())
+                script = [sys.executable, "-I", "-S", keeper.__file__, *map(str, passed)]
+                process = subprocess.Popen(
+                    [*script, *command.arguments],
+                    cwd=cwd,
+                    env=environment(cwd, command.env),
+                    stdin=stdin,
+                    stdout=out,
+                    stderr=out,
+                    pass_fds=passed,
+                    start_new_session=True,
+                )
+                stack.enter_context(process)
+            finally:
+                os.close(lifeline)
+                stack.callback(os.close, our_end)
+        deadline = time.monotonic() + limit
+        while time.monotonic() < deadline:
+            with suppress(subprocess.TimeoutExpired):
+                return process.wait(_WATCH_SECONDS)
+            watch()
+    return None
+
+
+def end_survivors(marker: Path) -> None:
+    """End a group whose keeper was killed, or is still at it.
+
+    The lock shows that the number in the file is still that group's, and not a stranger's.
+    """
+    if not marker.exists():
+        return
+    for _ in lock.pauses(keeper.SECONDS_TO_EXIT):
+        with suppress(lock.Busy), lock.locked(marker, 0):
+            break
+        if group := marker.read_text():
+            keeper.end_group(int(group))
+            break
+    marker.unlink()
+
+
+def tail(log: Path) -> str:
+    with log.open("rb") as stream:
+        stream.seek(max(log.stat().st_size - _TAIL_BYTES, 0))
+        return stream.read().decode(errors="replace")

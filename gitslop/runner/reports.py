@@ -1,0 +1,142 @@
+"""Reading an agent's output: what it is doing, what it used, and why it gave out."""
+
+import json
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+from gitslop.model import limits
+from gitslop.model.events import Usage
+
+_LONGEST_LINE = 8 * limits.MIB
+_LARGEST_AMOUNT = 1e12
+_COMPLAINTS_KEPT = 8
+_SHOWN = 300
+
+_SAID = (
+    "message.content.*.text message.content.*.name item.text item.command part.text part.tool "
+    "content tool_name result response error.message error.data.message error message"
+)
+_LIMITED = re.compile(
+    r"hit your .{0,20}limit|usage.limit|rate.?limit(ed|.error|.{0,9}(reached|exceeded))"
+    r"|quota.{0,20}(exceeded|exhausted|reached)|exceeded your.{0,20}quota"
+    r"|exhausted your|RESOURCE_EXHAUSTED|too many requests|provider\.(rate-limit|quota)"
+    r'|"status(_?code)?": ?429\b',
+    re.IGNORECASE,
+)
+_SIGNED_OUT = re.compile(
+    r"please run /login|invalid api key|401 unauthorized|please set an auth method", re.IGNORECASE
+)
+
+
+class Meter(NamedTuple):
+    """Where usage is reported: in JSON objects of this `type`, as the sum of these paths."""
+
+    type: str | None
+    input_tokens: str
+    output_tokens: str
+    cost_usd: str = ""
+
+
+def _at(value: Any, path: list[str]) -> Iterator[Any]:
+    if not path:
+        yield value
+    elif path[0] == "*" and isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _at(item, path[1:])
+    elif isinstance(value, dict) and path[0] in value:
+        yield from _at(value[path[0]], path[1:])
+
+
+def _values(event: dict[str, Any], paths: str) -> list[Any]:
+    return [value for path in paths.split() for value in _at(event, path.split("."))]
+
+
+def _amounts(event: dict[str, Any], paths: str) -> list[float]:
+    numbers = (value for value in _values(event, paths) if isinstance(value, int | float))
+    return [number for number in numbers if 0 <= number < _LARGEST_AMOUNT]
+
+
+def add(total: Usage, more: Usage) -> Usage:
+    amounts: dict[str, Any] = dict(total)
+    for key, amount in more.items():
+        amounts[key] = round(amounts.get(key, 0) + amount, 6)
+    return cast(Usage, amounts)
+
+
+class Report:
+    """What a log has said so far. `read` takes in what was added to it."""
+
+    def __init__(self, log: Path, meters: Sequence[Meter]) -> None:
+        self.log = log
+        self.usage = Usage()
+        self.last_line = ""
+        self.resets_at: float | None = None
+        self._meters = meters
+        self._position = 0
+        self._document = bytearray()
+        # Only errors and plain lines near the end: the code that an agent reads may say anything.
+        self._complaints: deque[str] = deque(maxlen=_COMPLAINTS_KEPT)
+
+    @property
+    def limited(self) -> bool:
+        return self.resets_at is not None or any(map(_LIMITED.search, self._complaints))
+
+    @property
+    def signed_out(self) -> bool:
+        return any(map(_SIGNED_OUT.search, self._complaints))
+
+    def read(self, *, to_the_end: bool = False) -> None:
+        with self.log.open("rb") as stream:
+            stream.seek(self._position)
+            end = self.log.stat().st_size
+            while self._position < end and (line := stream.readline(_LONGEST_LINE)):
+                if not (line.endswith(b"\n") or to_the_end or len(line) == _LONGEST_LINE):
+                    break
+                self._position += len(line)
+                self._take(line.rstrip())
+
+    def _take(self, line: bytes) -> None:
+        # An indented document runs from a lone opening brace to a lone closing one.
+        if line == b"{":
+            self._document = bytearray(line)
+        elif self._document and line[:1] in b" \t}" and len(self._document) < _LONGEST_LINE:
+            self._document += line
+            if line == b"}":
+                line, self._document = bytes(self._document), bytearray()
+        text = line.decode(errors="replace")
+        try:
+            event = json.loads(text) if text.startswith("{") else None
+        except (ValueError, RecursionError):
+            event = None
+        if event is not None:
+            self._take_event(event, text)
+        elif text and not (self._document and line[:1] in b" \t{"):
+            self._say(text)
+            self._complaints.append(text[: 10 * _SHOWN])
+
+    def _take_event(self, event: dict[str, Any], text: str) -> None:
+        for meter in self._meters:
+            if event.get("type") == meter.type and _amounts(event, meter.input_tokens):
+                used = Usage(
+                    input_tokens=int(sum(_amounts(event, meter.input_tokens))),
+                    output_tokens=int(sum(_amounts(event, meter.output_tokens))),
+                )
+                if costs := _amounts(event, meter.cost_usd):
+                    used["cost_usd"] = float(sum(costs))
+                self.usage = add(self.usage, used)
+                break
+        if status := _values(event, "rate_limit_info.status"):
+            resets = _amounts(event, "rate_limit_info.resetsAt")
+            self.resets_at = max(resets, default=0) if status == ["rejected"] else None
+        is_error = event.get("type") == "error" or event.get("is_error") or event.get("error")
+        if is_error and event.get("type") != "tool_result":
+            self._complaints.append(text[: 10 * _SHOWN])
+        said = (value for value in _values(event, _SAID) if isinstance(value, str))
+        self._say(next(filter(str.strip, said), ""))
+
+    def _say(self, text: str) -> None:
+        if lines := text.strip().splitlines():
+            self.last_line = lines[-1][:_SHOWN]

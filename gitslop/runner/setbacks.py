@@ -1,0 +1,20 @@
+"""The ways in which an attempt ends short of its goal."""
+
+
+class Failure(Exception):
+    """It costs a retry. `reason` goes to the tracker, and `detail` only to the next agent."""
+
+    def __init__(self, reason: str, detail: str = "", *, rework: bool = True) -> None:
+        """Without `rework` the commits aren't at fault, and the retry needs no agent."""
+        super().__init__(reason)
+        self.reason = reason
+        self.detail = detail
+        self.rework = rework
+
+
+class HandBack(Exception):
+    """The ticket goes back at no cost. The message becomes its hand-off note."""
+
+
+class Rewritten(Exception):
+    """Someone else changed the spec that the agent was given."""
