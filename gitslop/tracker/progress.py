@@ -83,8 +83,8 @@ class _Families:
                 SELECT parent, sum(tickets) size, sum(tickets * (state >= {LIVE_STATES})) closed
                 FROM families GROUP BY parent HAVING size > 0) f
             LEFT JOIN tickets t ON t.id = f.parent
-            ORDER BY size = closed AND coalesce(t.state, {LIVE_STATES}) >= {LIVE_STATES},
-                size = closed, t.priority, t.created_at DESC"""
+            ORDER BY coalesce(t.state >= {LIVE_STATES}, size = closed), size = closed,
+                t.priority, t.created_at DESC"""
         )
         self.settings = reader.settings
         self.children = {each[0]: each[2] for each in found}
