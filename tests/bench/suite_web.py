@@ -14,7 +14,15 @@ PAGES = (
     *("/", "/tickets", "/tickets?page=2", "/tickets?state=open&label=bug"),
     *(f"/tickets?q={trackers.RARE}", f"/tickets?q={trackers.COMMON}"),
     *("/tickets/task-7", "/tickets/task-7?at=1d", "/board", "/tree", "/graph"),
-    *("/graph?whole=1", "/graph?focus=task-0", "/review", "/questions", "/timeline", "/jump?q=zuan", "/api/status"),
+    *(
+        "/graph?whole=1",
+        "/graph?focus=task-0",
+        "/review",
+        "/questions",
+        "/timeline",
+        "/jump?q=zuan",
+        "/api/status",
+    ),
 )
 
 

@@ -175,7 +175,7 @@ def test_the_graph_marks_the_critical_path_and_can_focus(solo, site):
     assert sorted(boxes) == ["A", "B", "C", "X", "Y"]
     assert int(boxes["A"]["x"]) < int(boxes["B"]["x"]) < int(boxes["C"]["x"])
     assert [name for name in sorted(boxes) if boxes[name].all(".critical")] == ["A", "B", "C"]
-    focused = site.page("/graph" + boxes["Y"].one(".aim")["href"])
+    focused = site.page(boxes["Y"].one(".aim")["href"])
     assert sorted(names(focused)) == ["X", "Y"]
     assert names(focused.one(".focus")) == ["Y"]
 
