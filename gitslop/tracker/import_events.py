@@ -13,6 +13,7 @@ from gitslop.formats.reading import Report
 from gitslop.formats.records import NOBODY, Happening, Moment, Record
 from gitslop.model import ids, registers, times
 from gitslop.model.events import SET_FIELDS, Event, member_key, writes
+from gitslop.model.redaction import PLACEHOLDER
 from gitslop.model.registers import Write
 from gitslop.model.ticket import DEFAULT_PRIORITY, Ticket
 
@@ -45,7 +46,8 @@ class Update:
         event = cast(Event, fields)
         self._clock += 1
         event["clock"], event["source"] = self._clock, self._source
-        if not self.events:
+        # Commits from before this time must not close a ticket that the import made or reopened.
+        if not self.events or (self._ticket.events and "state" in event.get("set", ())):
             fields["imported_at"] = self._now
         for key, value in writes(event):
             self._heads[key] = [Write(event, value)]
@@ -122,7 +124,7 @@ class Update:
     def _was_redacted(self, key: str) -> bool:
         if not any(write.event.get("redacted") for write in self._heads.get(key, ())):
             return False
-        return self._known(key) is None or "[redacted]" in str(self._known(key))
+        return self._known(key) is None or PLACEHOLDER in str(self._known(key))
 
     def _state(self, moment: Moment, values: dict[str, Any], version: str) -> None:
         event: dict[str, Any] = {"verb": moment.verb, "actor": moment.actor or NOBODY}

@@ -11,6 +11,7 @@ from gitslop.formats.records import Link, Moment, Record
 from gitslop.model import ids, slugs
 from gitslop.model.events import member_key
 from gitslop.model.ticket import Ticket
+from gitslop.store import layout
 from gitslop.tracker.import_batch import Batch, Outline
 from gitslop.tracker.reader import Reader
 
@@ -79,8 +80,9 @@ class Matching:
         return ids.derived_id("t", self._source, key, (born or "")[: len("YYYY-MM-DDThh:mm:ss")])
 
     def _exists(self, ticket_id: str) -> bool:
-        sql = "SELECT 1 FROM tickets WHERE id = ?"
-        return not self._first_here and bool(self._reader.index.value(sql, ticket_id))
+        """A damaged log counts, so that it is reported rather than written over."""
+        sql = "SELECT 1 FROM tickets WHERE id = ? UNION ALL SELECT 1 FROM problems WHERE path = ?"
+        return bool(self._reader.index.value(sql, ticket_id, layout.log_path(ticket_id)))
 
     def _identify(self, outline: Outline) -> str:
         key = outline.key

@@ -5,7 +5,8 @@ import random
 
 import pytest
 
-from gitslop.errors import BadInput
+from gitslop.errors import BadInput, SlopError
+from gitslop.store import layout
 from gitslop.tracker import redacting
 from tests.importing.sources import (
     bead,
@@ -191,3 +192,18 @@ def test_importing_again_does_not_bring_redacted_text_back(solo):
     assert counts(take_beads(solo, secret)) == (0, 0, 1)
     take_beads(solo, secret | {"status": "closed", "updated_at": day(5)})
     assert shown(solo, "a").state == "done" and "hunter" not in str(exported(solo))
+
+
+def test_a_damaged_log_is_not_written_over(solo):
+    take_beads(solo, FIRST)
+    api, path = solo.api(), layout.log_path(shown(solo, "a").id)
+    tip = api.store.repository.commit([api.store.tips()[0]], {path: b"[["}, api.author, "Edit")
+    solo.git("update-ref", "refs/slop/main", tip)
+    with pytest.raises(SlopError, match="doctor"):
+        take_beads(solo, SECOND)
+
+
+def test_an_old_id_in_a_commit_message_finds_its_ticket(solo):
+    take_beads(solo, bead("bd-7k2.1"), bead("bd-7k2"))
+    found = solo.slop("which", solo.commit("Fix the parser (bd-7k2.1)")).out
+    assert shown(solo, "bd-7k2.1").handle in found and shown(solo, "bd-7k2").handle not in found
