@@ -11,7 +11,7 @@ from gitslop.tracker.board_text import Place
 from gitslop.tracker.operation import reads
 from gitslop.tracker.paging import DEFAULT_LIMIT, check_page
 from gitslop.tracker.reader import Reader
-from gitslop.tracker.readiness import BY_URGENCY, Selection, number
+from gitslop.tracker.readiness import BY_URGENCY, Selection
 from gitslop.tracker.revising import Lookup
 
 _RECENTLY_DONE = 10
@@ -48,7 +48,7 @@ def board(reader: Reader, *, limit: int = DEFAULT_LIMIT) -> Board:
     lookup = reader.view.ticket
 
     def section(state: State, order: str, limit: int) -> tuple[int, int]:
-        chosen = Selection(reader).where(f"t.state = {number(state)}", tallied=True)
+        chosen = Selection(reader).in_states([state])
         if state == "done":
             chosen.where(f"t.state >= {LIVE_STATES}", tallied=True)  # For the index `by_close`.
         tickets = [lookup(row.id) for row in chosen.rows(order, limit)]

@@ -3,7 +3,7 @@
 from gitslop.errors import BadInput
 from gitslop.model import ids
 from gitslop.model.base import Model
-from gitslop.tracker import fields, settings
+from gitslop.tracker import fields, follow, settings
 from gitslop.tracker.operation import reads, writes
 from gitslop.tracker.reader import Reader
 from gitslop.tracker.settings import Settings
@@ -38,4 +38,6 @@ def config(workspace: Workspace, key: str | None = None, value: str | None = Non
         return _read(workspace, key)
     if key is None:
         raise BadInput("a value needs a key; `git slop config` lists them")
-    return _write(workspace, key, value)
+    configured = _write(workspace, key, value)
+    follow.rescan(workspace)  # Work may have landed on what is now the base branch.
+    return configured

@@ -12,7 +12,7 @@ from gitslop.tracker import fields, publishing
 from gitslop.tracker.operation import hands_off, reads
 from gitslop.tracker.paging import DEFAULT_LIMIT, Listing, check_page
 from gitslop.tracker.reader import Reader
-from gitslop.tracker.readiness import Selection
+from gitslop.tracker.readiness import LONGEST_ASKED, Selection
 from gitslop.tracker.rows import Question, Row
 from gitslop.tracker.writer import Writer
 
@@ -140,7 +140,7 @@ def questions(
         listed = found.questions() if all else found.open_questions()
         return Group(ticket=row, questions=[Question.of(found, asked) for asked in listed])
 
-    rows = chosen.rows("t.asking DESC, t.active_at, t.id", limit, offset)
+    rows = chosen.rows(f"t.asking DESC, {LONGEST_ASKED}", limit, offset)
     return Questions(
         groups=list(map(group, rows)),
         total=chosen.total(),

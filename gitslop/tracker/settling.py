@@ -8,9 +8,10 @@ from gitslop.model.base import Model
 from gitslop.model.events import Change
 from gitslop.model.registers import Write
 from gitslop.model.ticket import Ticket
-from gitslop.tracker import fields, plans
+from gitslop.tracker import fields, follow, plans
 from gitslop.tracker.operation import writes
 from gitslop.tracker.rows import Row
+from gitslop.tracker.workspace import Workspace
 from gitslop.tracker.writer import Writer
 
 _OF_THE_PROJECT = ("memory.", "setting.")
@@ -35,11 +36,7 @@ def _chosen(ticket: Ticket, name: str, field: str, keep: int) -> Write:
 
 
 @writes
-def settle(writer: Writer, ref: str, field: str, keep: int = 1) -> Settled:
-    """Keep one of a conflict's values, counting from 1. The first is the one that shows.
-
-    For a memory or a setting, `ref` is `project`.
-    """
+def _settle(writer: Writer, ref: str, field: str, keep: int) -> Settled:
     shared = ref == ids.PROJECT and field.startswith(_OF_THE_PROJECT)
     ticket = writer.project() if shared else writer.find(ref)
     name = writer.handle(ticket.id)
@@ -62,3 +59,14 @@ def settle(writer: Writer, ref: str, field: str, keep: int = 1) -> Settled:
         field=field,
         value=limits.meta_value(value) if value and field.startswith("meta.") else value,
     )
+
+
+def settle(workspace: Workspace, ref: str, field: str, keep: int = 1) -> Settled:
+    """Keep one of a conflict's values, counting from 1. The first is the one that shows.
+
+    For a memory or a setting, `ref` is `project`.
+    """
+    settled = _settle(workspace, ref, field, keep)
+    if field == "setting.base_branch":
+        follow.rescan(workspace)
+    return settled

@@ -47,3 +47,13 @@ def test_what_a_session_records_is_in_the_next_context_pack(solo):
         *("stage do, cycle 1", "Tabs?\n  Ada decided: No\n  Why: House style"),
     ):
         assert part in pack
+
+
+def test_a_board_from_stdin_is_applied_and_published(ada, grace):
+    ada.new("Task")
+    edited = ada.slop("board").out.replace("### Task", "### Renamed")
+    assert [r["name"] for r in ada.json("board", "--apply", "-", input=edited)["updated"]] == [
+        "Renamed"
+    ]
+    grace.git("fetch")
+    assert grace.api().show("task").ticket.name == "Renamed"

@@ -114,6 +114,18 @@ def test_project_memory_is_shared_replaced_and_forgotten(ada, grace):
     assert memory.memories(grace.api()).total == 1
 
 
+def test_a_new_base_branch_is_searched_for_landed_work(solo):
+    solo.commit("Begin")
+    id = solo.new("Task")
+    solo.git("switch", "--quiet", "--create", "trunk")
+    solo.api().start(id)
+    solo.commit(f"Work\n\nSlop-Ticket: {id}")
+    solo.api().review(id)
+    assert solo.api().show(id).ticket.state == "review"
+    config(solo.api(), "base_branch", "trunk")
+    assert solo.api().show(id).ticket.state == "done"
+
+
 def test_settings_are_shared_checked_and_restored(ada, grace, refuses):
     ada.slop("config", "stale_after", "2h")
     sync_all(ada, grace)

@@ -74,7 +74,7 @@ def questions(
     offset: Offset = 0,
     budget: Budget = None,
 ) -> Questions:
-    """By ticket, the one that has been quiet longest first. --limit and --offset count tickets."""
+    """By ticket, the longest wait first. --limit and --offset count tickets."""
     found = asking.questions(call.workspace, all=all, ticket=ticket, limit=limit, offset=offset)
     found = call.emit_listing(found, _render_questions, budget)
     call.note_cut(len(found.groups), found.total, offset)
