@@ -32,7 +32,7 @@ _TEXT_FIELDS = (
 _TRIGRAM = 3
 # A part of more words than this is quicker to look for in the text itself.
 _MOST_WORDS = 400
-_SNIPPET = 120
+_SNIPPET = 96
 _SNIPPET_LEAD = 30
 
 
@@ -47,9 +47,9 @@ def _gather(values: Iterable[Any], texts: list[str]) -> list[str]:
 
 def _text(ticket: Ticket) -> str:
     """All that can be found. The name is the first line, and the slug the last."""
-    sets = ticket.sets()
+    name, sets = ticket.name, ticket.sets()
     parts = [
-        *map(ticket.get, _TEXT_FIELDS),
+        *[text for text in map(ticket.get, _TEXT_FIELDS) if text != name],
         *[event.get("note") for event in ticket.events],
         *[event["question"] for event in ticket.questions()],
         *[write.value for write in ticket.heads("scratch")],
@@ -57,7 +57,7 @@ def _text(ticket: Ticket) -> str:
         *map(list, ticket.meta.items()),
         *(sets.get("labels"), sets.get("aliases"), ticket.get("owner", "").partition(":")[2]),
     ]
-    lines = _gather(parts, [ticket.name.replace("\n", " ")])
+    lines = _gather(parts, [name.replace("\n", " ")])
     return "\n".join([*lines, ticket.slug]).replace("\0", " ")
 
 

@@ -76,6 +76,21 @@ def _row(ticket: Ticket, labels: list[str]) -> tuple[Any, ...]:
     )
 
 
+def _former(ticket: Ticket) -> set[str]:
+    """The slugs, parents and link targets that it may have lost, to find it by in the past."""
+    found = {
+        target
+        for event in ticket.events
+        if "remove" in event
+        for field in EDGE_FIELDS
+        for target in event["remove"].get(field, ())
+    }
+    for key in ("slug", "parent"):
+        if len(history := ticket.history(key)) > 1:
+            found.update(slugs.normal(write.value) for write in history if write.value)
+    return found
+
+
 def filed(ticket: Ticket) -> Filed:
     id = ticket.id
     if id == ids.PROJECT:
@@ -94,6 +109,7 @@ def filed(ticket: Ticket) -> Filed:
         "alias": map(slugs.normal, sets.get("aliases", ())),
         "commit": ticket.keys_of("commit") + ([landing["commit"]] if landing else []),
         "words": likeness.keys(ticket.name) if ticket.live else (),
+        "former": _former(ticket),
         "question": [asked["id"] for asked in ticket.questions()],
     }
     return Filed(

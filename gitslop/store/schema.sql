@@ -51,7 +51,8 @@ CREATE TABLE edges (
 ) WITHOUT ROWID;
 CREATE INDEX by_target ON edges (dst, kind);
 
--- Labels, imported ids, commits, question ids, and the words of live tickets' names.
+-- Labels, imported ids, commits, question ids, the words of live tickets' names, and former
+-- slugs and link targets.
 CREATE TABLE names (ticket TEXT, kind TEXT, name TEXT, PRIMARY KEY (ticket, kind, name))
     WITHOUT ROWID;
 CREATE INDEX by_name ON names (kind, name);

@@ -8,9 +8,9 @@ from pydantic import Field
 from gitslop.errors import BadInput
 from gitslop.model import ids
 from gitslop.model.base import Actor, Model
-from gitslop.model.events import SET_FIELDS, Event, State, Values, payload
+from gitslop.model.events import SET_FIELDS, Event, State, Values, writes
 from gitslop.model.ticket import Ticket
-from gitslop.tracker import narration, past
+from gitslop.tracker import past
 from gitslop.tracker.operation import reads
 from gitslop.tracker.paging import DEFAULT_LIMIT, Listing, check_page, page
 from gitslop.tracker.reader import Reader
@@ -57,7 +57,7 @@ class Digest(Listing):
     counts: dict[str, int] = Field(description="Tickets under each heading, and all `new` ones")
     events: int
     tickets: list[Changed]
-    project: list[str] = Field(description="Changes to settings and project memory")
+    project: list[str] = Field(description="The settings and memories that were written")
     total: int
 
 
@@ -148,13 +148,13 @@ def diff(
         found.sort(key=lambda entry: get_args(Heading).index(entry[0]))
         counts = Counter(heading for heading, _, _ in found)
         rows = end.rows(log_id for _, _, log_id in page(found, limit, offset))
-        about_project = page(_fresh(*versions(ids.PROJECT))[::-1], limit)
+        written = {key for event in _fresh(*versions(ids.PROJECT)) for key, _ in writes(event)}
         return Digest(
             since=start.at,
             until=past.now(end),
             counts={**{heading: counts[heading] for heading in get_args(Heading)}, "new": new},
             events=events,
             tickets=[_changed(row, *versions(row.id)) for row in rows],
-            project=[narration.describe(payload(event)) for event in about_project],
+            project=sorted(written),
             total=len(found),
         )

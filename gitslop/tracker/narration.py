@@ -9,6 +9,7 @@ from gitslop.model.base import Actor
 
 _LONGEST_VALUE = 60
 _LONGEST_TEXT = 200
+_LONGEST_LINE = 300
 
 
 def brief(value: object, longest: int = _LONGEST_VALUE) -> str:
@@ -73,6 +74,6 @@ def _listed(members: object) -> list[object]:
 
 def describe(payload: Mapping[str, Any]) -> str:
     values = payload.get("set", {})
-    if "name" in values and "slug" in values and "state" in values:
+    if "name" in values and "state" in values:
         return brief(values["name"], _LONGEST_TEXT)  # Its creation, which sets everything.
-    return "; ".join(_phrases(payload))
+    return brief("; ".join(_phrases(payload)), _LONGEST_LINE)

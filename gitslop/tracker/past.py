@@ -4,7 +4,8 @@ The past is made of today's events, less those that came later, so redacted text
 """
 
 import re
-from collections.abc import Iterator
+import sqlite3
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -13,8 +14,8 @@ import pygit2
 from pygit2 import Oid
 
 from gitslop.errors import BadInput, NotFound
-from gitslop.model import ids, times
-from gitslop.model.events import Event
+from gitslop.model import ids, slugs, times
+from gitslop.model.events import EDGE_FIELDS, Event
 from gitslop.model.ticket import Ticket
 from gitslop.store import codec, database, layout
 from gitslop.store.index import Index, schema
@@ -23,6 +24,7 @@ from gitslop.store.view import View
 from gitslop.tracker.reader import Reader
 
 _REVISION = re.compile(r"([0-9a-f]{7,40}|refs/[A-Za-z0-9_-]+(?:/[A-Za-z0-9_-]+)+)((?:[~^][0-9]*)*)")
+_LARGEST_NEIGHBOURHOOD = 1000
 
 
 def readable_events(snapshot: Snapshot, log_id: str) -> list[Event]:
@@ -123,25 +125,78 @@ def now(reader: Reader) -> str:
     return reader.then.at if isinstance(reader, _PastReader) else times.now()
 
 
-@contextmanager
-def reading(reader: Reader, when: str | None) -> Iterator[Reader]:
-    """A reader of the tracker as it was then; for `None`, the one given."""
-    if when is None:
-        yield reader
-        return
-    then, snapshot = moment(reader, when), reader.view.snapshot
+def _ticket_ids(targets: Iterable[str]) -> set[str]:
+    return {target for target in targets if re.fullmatch(ids.TICKET_ID, target)}
+
+
+def _pointing_at(reader: Reader, ticket: Ticket) -> list[str]:
+    """At least those that were below it, linked to it or shared its slug."""
+    return reader.index.column(
+        """SELECT id FROM tickets WHERE parent = ?1 OR slug = ?2
+        UNION SELECT ticket FROM names WHERE kind = 'former' AND name IN (?1, ?2)""",
+        ticket.id,
+        slugs.normal(ticket.slug),
+    )
+
+
+def _neighbourhood(reader: Reader, then: Moment, ref: str) -> list[Ticket] | None:
+    """All that bears on how one ticket was shown, unless that is many tickets."""
+    found: dict[str, Ticket] = {}
+
+    def load(log_id: str) -> Ticket:
+        if log_id not in found:
+            found[log_id] = then.ticket(log_id, readable_events(reader.view.snapshot, log_id))
+        return found[log_id]
+
+    former = "SELECT ticket FROM names WHERE kind = 'former' AND name = ?"
+    named = reader.candidates(ref) + reader.index.column(former, slugs.normal(ref))
+    linked = [ids.PROJECT]
+    for ticket in map(load, named):
+        linked += reader.index.column("SELECT src FROM edges WHERE dst = ?", ticket.id)
+        linked += _ticket_ids(target for field in EDGE_FIELDS for target in ticket.members(field))
+    # Holds and cycles reach it through any length of blockers, parents and children.
+    queue = list(dict.fromkeys(named))
+    queued = set(queue)
+    for log_id in queue:
+        if len(queue) + len(linked) > _LARGEST_NEIGHBOURHOOD:
+            return None
+        ticket = load(log_id)
+        near = _ticket_ids([*ticket.members("blocked_by"), ticket.get("parent", "")])
+        near.update(_pointing_at(reader, ticket))
+        queue += near - queued
+        queued |= near
+    return [load(id) for id in dict.fromkeys([*queue, *linked])]
+
+
+def _rewound(reader: Reader, then: Moment) -> tuple[sqlite3.Connection, Iterator[Ticket]]:
+    """An index and the tickets to put in it: back from now or on from nothing, if shorter."""
     changed, existing = then.changed_logs(reader), then.existing_logs(reader)
-    # Go back from the present or forward from nothing, whichever is the shorter way.
     if len(changed) < len(existing):
         db, logs = database.copied(reader.index.db), changed
     else:
         db, logs = database.empty(schema()), existing
+    existed = set(existing)
+    return db, (
+        then.ticket(id, readable_events(reader.view.snapshot, id) if id in existed else [])
+        for id in reader.workspace.store.progress(logs, "Going back", logs.__len__)
+    )
+
+
+@contextmanager
+def reading(reader: Reader, when: str | None, around: str | None = None) -> Iterator[Reader]:
+    """A reader of the tracker as it was then; for `None`, the one given.
+
+    `around` names the one ticket that will be shown. The reader may then lack unrelated ones.
+    """
+    if when is None:
+        yield reader
+        return
+    then = moment(reader, when)
+    near = None if around is None else _neighbourhood(reader, then, around)
+    db, tickets = (database.empty(schema()), near) if near else _rewound(reader, then)
     with closing(db):
-        index, existed = Index(db), set(existing)
+        index = Index(db)
         db.execute("BEGIN")
-        index.put(
-            then.ticket(id, readable_events(snapshot, id) if id in existed else [])
-            for id in reader.workspace.store.progress(logs, "Going back", logs.__len__)
-        )
+        index.put(tickets)
         index.settle()
-        yield _PastReader(reader, _PastView(snapshot, index, then))
+        yield _PastReader(reader, _PastView(reader.view.snapshot, index, then))

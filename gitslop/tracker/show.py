@@ -226,7 +226,7 @@ def show(
     `limit` is for the tickets of `tree`, and `budget` for the characters of `context`.
     """
     check_page(limit)
-    with past.reading(reader, at) as then:
+    with past.reading(reader, at, around=ref) as then:
         ticket = then.find(ref)
         found = detail(then, ticket)
         questions = [Question.of(ticket, asked) for asked in ticket.open_questions()]

@@ -17,6 +17,7 @@ class Work(Row):
     mr: str | None
     since: str
     last_activity_at: str
+    stale: bool
 
 
 class Awaiting(Row):
@@ -39,7 +40,7 @@ class Derived(Model):
 
 
 class Status(Listing):
-    entry_fields = ("awaiting_input", "problems", "conflicts", "stale", "review", "in_progress")
+    entry_fields = ("awaiting_input", "problems", "conflicts", "review", "in_progress", "stale")
 
     project: str | None
     counts: dict[str, int]
@@ -56,9 +57,12 @@ class Status(Listing):
 
 
 def _work(chosen: Selection, order: str, limit: int) -> list[Work]:
+    stale = Selection(chosen.reader).stale()
     found = chosen.reader.index.all(
-        f"SELECT {ROW_COLUMNS}, worker, session, mr, state_at, active_at FROM tickets t "
-        f"WHERE t.state IN (2, 3) AND {chosen.condition} ORDER BY {order} LIMIT ?",
+        f"""SELECT {ROW_COLUMNS}, worker, session, mr, state_at, active_at,
+            {stale.condition} AS stale
+        FROM tickets t WHERE t.state IN (2, 3) AND {chosen.condition} ORDER BY {order} LIMIT ?""",
+        *stale.parameters,
         *chosen.parameters,
         limit or -1,
     )
@@ -70,6 +74,7 @@ def _work(chosen: Selection, order: str, limit: int) -> list[Work]:
             mr=each["mr"],
             since=each["state_at"],
             last_activity_at=each["active_at"],
+            stale=each["stale"],
         )
         for each in found
     ]

@@ -34,7 +34,8 @@ def record(clone, changes, actor="human:Ada"):
             ticket = Ticket(old.id, old.events + new)
             new.append(ticket.next_event("test", actor, change, at=at[0] if at else None))
         if len(logs) > 100:
-            draft.add_all((old, new, {}) for old, new in logs.values())
+            additions = [((old, new, {}), None) for old, new in logs.values()]
+            draft.add_all(len(additions), additions.__getitem__)
         else:
             for old, new in logs.values():
                 draft.add(old.id, new)

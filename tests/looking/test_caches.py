@@ -4,8 +4,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from gitslop.store import lock
-from gitslop.tracker import events, search, sql
+from gitslop.store import layout, lock
+from gitslop.tracker import diff, events, search, sql
 from tests.looking.scenes import slugs
 from tests.support.world import finished, sync_all
 
@@ -90,3 +90,48 @@ def test_first_searches_at_once_among_writers_all_succeed(solo):
     results = [finished(process, 0) for process in processes]
     assert [result.json["total"] for result in results[::2]] == [1, 1, 1]
     assert solo.json("search", "hay")["total"] == 3
+
+
+def test_redacted_text_leaves_every_view_and_cache_of_every_clone(ada, grace):
+    ada.new("Deploy")
+    ada.api().update("deploy", progress="The key is xyzzy42")
+    ada.api().update("deploy", progress="Carrying on")
+    sync_all(ada, grace)
+    before, halfway = ada.tip(), events.poll(ada.api(), limit=1).poll_cursor
+    for clone in (ada, grace):
+        assert search.search(clone.api(), "xyzzy").total == 1
+        leaked = events.events(clone.api()).events[1]
+
+    ada.slop("redact", leaked.id)
+    sync_all(ada, grace)
+    for clone in (ada, grace):
+        tracker = clone.api()
+        results = [
+            search.search(tracker, "deploy"),
+            events.events(tracker),
+            events.poll(tracker, halfway),
+            tracker.show("deploy", at=before),
+            diff.diff(tracker, "1d", before),
+            sql.sql(tracker, "SELECT * FROM events"),
+        ]
+        assert not any("xyzzy" in result.model_dump_json() for result in results)
+        assert search.search(tracker, "xyzzy").total == 0
+        caches = (clone.path / ".git/slop").glob("*.sqlite*")
+        assert not any(b"xyzzy" in path.read_bytes() for path in caches)
+
+
+def test_a_damaged_log_hides_no_other_ticket(solo):
+    damaged = solo.new("Damaged ticket")
+    solo.new("Sound ticket", slug="sound")
+    answers(solo)
+    tracker = solo.api()
+    repository, tip = tracker.store.repository, tracker.store.tips()[0]
+    commit = repository.commit([tip], {layout.log_path(damaged): b"[[ev"}, tracker.author, "x")
+    solo.git("update-ref", "refs/slop/main", commit)
+
+    assert answers(solo) == expected("sound")
+    assert [event.slug for event in events.poll(tracker).events] == ["sound"]
+    assert (
+        slugs(diff.diff(tracker).tickets) == slugs(tracker.list(at=str(tip)).tickets) == ["sound"]
+    )
+    assert [problem.ticket for problem in tracker.status().problems] == [damaged]

@@ -36,7 +36,8 @@ def test_the_text_draws_each_ticket_under_what_it_waits_for(shop):
         "  └ open  blog",
         "  ready  alone",
     ]
-    assert lines[-1] == "* Critical path, 4 tickets: design → cart → pay → epic"
+    path = " → ".join(id_of(slug)[:8] for slug in ("design", "cart", "pay", "epic"))
+    assert lines[-1] == f"* Critical path, 4 tickets: {path}"
 
 
 def test_edges_say_why_one_ticket_waits_for_another(shop):

@@ -4,7 +4,7 @@ import pytest
 
 from gitslop.errors import BadInput, NotFound
 from gitslop.model import times
-from gitslop.tracker import memory, questions
+from gitslop.tracker import memory, past, questions
 from gitslop.tracker.diff import diff
 from tests.looking.scenes import create, creation, hours_ago, record, slugs
 from tests.looking.test_readiness import Plan
@@ -16,13 +16,14 @@ def views(tracker, names, at=None):
     return tracker.list(at=at), tracker.list(blocked=True, at=at), shown
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_past_is_what_was_shown_then(solo, seed):
-    plan, tracker = Plan(seed, 8, cycles=seed == 0), solo.api()
+@pytest.mark.parametrize(("seed", "neighbourhood"), [(0, 1000), (1, 1000), (2, 1000), (3, 2)])
+def test_the_past_is_what_was_shown_then(solo, monkeypatch, seed, neighbourhood):
+    monkeypatch.setattr(past, "_LARGEST_NEIGHBOURHOOD", neighbourhood)
+    plan, tracker = Plan(seed, 12, cycles=seed % 2), solo.api()
     plan.write(solo)
     history = []
     for round in range(6):
-        names = random.Random(round).sample(plan.names, 2)
+        names = random.Random(round).sample(plan.names, 4)
         history.append((times.now(), solo.tip(), names, views(tracker, names)))
         plan.change_one(solo)
         plan.change_one(solo)
@@ -92,7 +93,7 @@ def test_the_digest_puts_each_ticket_under_what_happened_to_it(solo):
         "It works",
         "Out of time",
         "priority 0, labels +urgent, 1 note",
-        "Tabs",
+        "memory.style",
     ):
         assert said in text
     earlier = diff(tracker, "45h", "1d")

@@ -73,8 +73,7 @@ def _render(page: Page, digest: Digest) -> None:
                 page.line("    ", Styled(line, "dim"))
     if digest.project:
         page.heading("Settings and memory")
-        for line in digest.project:
-            page.line(f"  {line}")
+        page.line("  ", brief(", ".join(digest.project), _LONGEST_LINE))
 
 
 def diff(

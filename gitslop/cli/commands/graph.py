@@ -100,8 +100,8 @@ def _render_graph(page: Page, found: Graph) -> None:
         )
     if found.edges:
         page.line(Styled("Each ticket stands under one that it waits for.", "dim"))
-    slugs = {node.id: node.slug for node in found.nodes}
-    if path := [slugs.get(id, id) for id in found.critical_path]:
+    handles = {node.id: node.handle for node in found.nodes}
+    if path := [handles.get(id, id) for id in found.critical_path]:
         steps = path if len(path) <= _STEPS_SHOWN else [*path[: _STEPS_SHOWN - 2], "…", path[-1]]
         page.line(Styled("* ", "red"), f"Critical path, {len(path):,} tickets: {' → '.join(steps)}")
     else:

@@ -13,10 +13,10 @@ def _heading(page: Page, title: str, shown: int, total: int) -> None:
     page.heading(f"{title} ({shown} of {total:,})" if shown < total else title)
 
 
-def _render_work(page: Page, title: str, work: list[Work], total: int, stale: set[str]) -> None:
+def _render_work(page: Page, title: str, work: list[Work], total: int) -> None:
     def activity(each: Work) -> Styled:
         last = age(each.last_activity_at)
-        return Styled(f"{last}, stale", "red") if each.id in stale else Styled(last, "dim")
+        return Styled(f"{last}, stale", "red") if each.stale else Styled(last, "dim")
 
     if work:
         _heading(page, title, len(work), total)
@@ -45,9 +45,8 @@ def _render(page: Page, found: Status) -> None:
     if found.conflicts:
         _heading(page, "Conflicts", len(found.conflicts), derived.conflicts)
         render_conflicts(page, found.conflicts)
-    stale = {each.id for each in found.stale}
-    _render_work(page, "In review", found.review, found.counts["review"], stale)
-    _render_work(page, "In progress", found.in_progress, found.counts["in_progress"], stale)
+    _render_work(page, "In review", found.review, found.counts["review"])
+    _render_work(page, "In progress", found.in_progress, found.counts["in_progress"])
 
     page.heading(f"{found.project or 'Tracker'}, {counted(found.counts['total'], 'ticket')}")
     tally: list[Piece] = []
