@@ -67,12 +67,15 @@ class History:
         return found if isinstance(found, Commit) else None
 
     def contains(self, tip: Commit | None, commit: Commit | None) -> bool:
-        if tip is None or commit is None:
-            return False
-        return tip.id == commit.id or self.git.descendant_of(tip.id, commit.id)
+        if tip is not None and commit is not None:
+            with suppress(*_MISSING):
+                return tip.id == commit.id or self.git.descendant_of(tip.id, commit.id)
+        return False
 
     def fork(self, one: Commit, other: Commit | None) -> Commit | None:
-        return self.get(self.git.merge_base(one.id, other.id)) if other else None
+        with suppress(*_MISSING):
+            return self.get(self.git.merge_base(one.id, other.id)) if other else None
+        return None
 
     def _walk(self, tip: Commit, without: Iterable[Commit | None]) -> Iterator[Commit]:
         walker = self.git.walk(tip.id, SortMode.NONE)
@@ -128,13 +131,16 @@ class History:
         if self.paths(span) in ("", "unknown"):
             return ""
         with suppress(*_MISSING):
-            return f"{self.paths(span)}-{_digest(self._content(span), 16)}"
+            return self._hashed(span)
         # In a partial clone, git fetches the blobs that it needs for a diff.
         ends = [str(commit.id) for commit in span if commit is not None]
         run.attempt(self.location, "diff-tree", "--root", "--stat", *ends, deadline=_BLOB_DEADLINE)
         with suppress(*_MISSING):
-            return f"{self.paths(span)}-{_digest(self._content(span), 16)}"
+            return self._hashed(span)
         return ""
+
+    def _hashed(self, span: Span) -> str:
+        return f"{self.paths(span)}-{_digest(self._content(span), 16)}"
 
     def _content(self, span: Span) -> Iterator[bytes]:
         for patch in filter(None, span.diff()):

@@ -89,7 +89,7 @@ class _Hook:
             files.append(self.top / ".pre-commit-config.yaml")
         if self.under_lefthook:
             files += [*self.top.glob("*lefthook*.*"), *self.top.glob(".config/lefthook*")]
-        call = re.compile(rf"^[^#\n]*(slop hook |id: *git-slop-){self.name}", re.MULTILINE)
+        call = re.compile(rf"^[^#\n]*slop( hook |-){self.name}", re.MULTILINE)
         return os.access(self.path, os.X_OK) and any(
             call.search(_text(file)) and not _is_ours(file) for file in files
         )

@@ -66,7 +66,8 @@ def observed(
         return moved_head(code, ticket, tip, firsthand=firsthand)
     unlanded = code.unlanded(tip, linking.born(ticket))
     current = [commit for commit in unlanded if code.claims(ticket, commit)]
-    if firsthand or any(not ticket.history(f"commit.{commit.id}") for commit in current):
+    never_seen = any(not ticket.history(f"commit.{commit.id}") for commit in current)
+    if never_seen or (firsthand and ticket.live):
         return code.relink(ticket, current, tip, branch)
     return []
 

@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple, TypeVar
+
+from pygit2 import GitError
 
 from gitslop.errors import NeedsOwnProcess, RemoteFailed, SlopError
 from gitslop.git import run
@@ -16,7 +17,7 @@ from gitslop.store.view import Draft, View
 from gitslop.tracker import base_branch, publishing, scan_position
 from gitslop.tracker.base_branch import Base
 from gitslop.tracker.reader import Reader
-from gitslop.tracker.scan_position import Position
+from gitslop.tracker.scan_position import Position, Signs
 from gitslop.tracker.workspace import Workspace
 from gitslop.tracker.writer import Writer
 
@@ -33,25 +34,22 @@ class Noticed(NamedTuple):
     reverted: list[str]
 
 
-def _signs(workspace: Workspace) -> tuple[str, int]:
-    fetched_at = 0
+def _sources(workspace: Workspace) -> str:
+    return f"{workspace.store.repository.ref(FETCHED_REF)} {base_branch.remotes(workspace)}"
+
+
+def _fetched_at(workspace: Workspace) -> int:
     with suppress(OSError):
-        fetched_at = os.stat(f"{workspace.location.git_dir}/FETCH_HEAD").st_mtime_ns
-    tracker = workspace.store.repository.ref(FETCHED_REF)
-    return f"{tracker} {base_branch.remotes(workspace)}", fetched_at
-
-
-def _position_file(workspace: Workspace) -> Path:
-    return workspace.location.state_dir / "scan.json"
+        return os.stat(f"{workspace.location.git_dir}/FETCH_HEAD").st_mtime_ns
+    return 0
 
 
 def _is_due(workspace: Workspace) -> bool:
-    position = scan_position.load(_position_file(workspace))
-    setting, fetched_at = _signs(workspace)
+    seen = scan_position.signs(workspace.location)
     return (
-        setting != position.setting
-        or fetched_at > position.fetched_at
-        or any(base_branch.tip(workspace, ref) != tip for ref, tip in position.tips.items())
+        _sources(workspace) != seen.sources
+        or _fetched_at(workspace) > seen.fetched_at
+        or any(base_branch.tip(workspace, ref) != tip for ref, tip in seen.tips.items())
     )
 
 
@@ -66,34 +64,34 @@ def scan(workspace: Workspace, *, wait: bool = True) -> Noticed:
     """Look at what is new since the last scan. It needs no git identity, and no network."""
     from gitslop.tracker.scan import Scan  # Most commands never get here.
 
-    path = _position_file(workspace)
-    setting, fetched_at = _signs(workspace)
+    location, before = workspace.location, scan_position.signs(workspace.location).fetched_at
+    sources, fetched_at = _sources(workspace), max(_fetched_at(workspace), before)
 
-    def body(draft: Draft) -> tuple[Position, Noticed]:
-        writer, old = Writer(workspace, draft), scan_position.load(path)
-        look = Scan(writer, old)
-        new = look.run(_fetched_branches(workspace) if fetched_at > old.fetched_at else {})
-        position = new._replace(setting=setting, fetched_at=max(fetched_at, old.fetched_at))
-        return position, Noticed(look.closed, writer.settle(), look.reverted)
+    def body(draft: Draft) -> tuple[Signs, Position, Noticed]:
+        writer = Writer(workspace, draft)
+        look = Scan(writer, scan_position.position(location))
+        position = look.run(_fetched_branches(workspace) if fetched_at > before else {})
+        signs = Signs(look.watched_tips(), sources, fetched_at)
+        return signs, position, Noticed(look.closed, writer.settle(), look.reverted)
 
-    position, noticed = workspace.store.write_derived(body, wait=wait)
-    with suppress(OSError):
-        scan_position.save(path, position)
+    signs, position, noticed = workspace.store.write_derived(body, wait=wait)
+    scan_position.save(location, signs, position)
     return noticed
 
 
 def catch_up(workspace: Workspace) -> None:
     """Runs before every operation. What it can't do at once is left for the next."""
-    if _is_due(workspace):
-        with suppress(SlopError):
+    # A code object that is damaged or missing mustn't keep anyone from the tickets.
+    with suppress(SlopError, OSError, KeyError, GitError):
+        if _is_due(workspace):
             scan(workspace, wait=False)
 
 
 def rescan(workspace: Workspace) -> None:
     """Have the next operation scan, for a change that `catch_up` doesn't watch for."""
-    path = _position_file(workspace)
-    with suppress(OSError):
-        scan_position.save(path, scan_position.load(path)._replace(setting=""))
+    location = workspace.location
+    signs = scan_position.signs(location)._replace(sources="")
+    scan_position.save(location, signs, scan_position.position(location))
 
 
 def with_base(workspace: Workspace, fetching: Callable[..., T]) -> tuple[T, str | None]:
@@ -151,6 +149,15 @@ def fetch_base(workspace: Workspace) -> bool:
     return reached
 
 
+def has_unpublished(workspace: Workspace) -> bool:
+    return workspace.store.read(lambda view: publishing.unpublished(workspace, view.index)) > 0
+
+
+def publish_leftovers(workspace: Workspace) -> None:
+    if has_unpublished(workspace):
+        publishing.try_to_publish(workspace)
+
+
 def tidy(workspace: Workspace) -> None:
     """Leave what lets hooks/commit-msg see by itself that a commit belongs to no ticket."""
     sessions, store = workspace.sessions, workspace.store
@@ -169,7 +176,7 @@ def tidy(workspace: Workspace) -> None:
         fetched = store.repository.ref(FETCHED_REF) or ""
         sql = "SELECT DISTINCT 'refs/heads/' || branch FROM tickets WHERE state = 3 AND branch > ''"
         lines = [str(fetched), *store.read(lambda view: view.index.column(sql))]
-        scan_position.replace_text(workspace.location.state_dir / "hint", "\n".join([*lines, ""]))
+        scan_position.replace_lines(workspace.location.state_dir / "hint", lines)
         if sessions.tickets():
             with lock.locked(sessions.guard, 0):
                 store.read(forget_ended_sessions)

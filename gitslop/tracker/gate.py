@@ -3,13 +3,8 @@
 import random
 import time
 from contextlib import ExitStack, suppress
-from pathlib import Path
-from typing import NamedTuple
 
 from gitslop.errors import BadInput, NeedsOwnProcess, NotFound, Refused, RemoteFailed
-from gitslop.git import run, scratch
-from gitslop.git.code_remote import NOT_OUR_HOOKS, CodeRemote
-from gitslop.git.location import Location
 from gitslop.model import lifecycle, messages
 from gitslop.model.base import Actor
 from gitslop.model.events import Approval
@@ -24,15 +19,20 @@ from gitslop.tracker import (
     ending,
     follow,
     landings,
+    merging,
     publishing,
     requests,
     transactions,
+    verdicts,
 )
-from gitslop.tracker.base_branch import Base
 from gitslop.tracker.checks import Execute
 from gitslop.tracker.checks import check as check
 from gitslop.tracker.ending import Moved
 from gitslop.tracker.linking import Code
+from gitslop.tracker.merging import Cleared
+from gitslop.tracker.merging import Conflict as Conflict
+from gitslop.tracker.merging import MergeFailsCheck as MergeFailsCheck
+from gitslop.tracker.merging import NeedsRework as NeedsRework
 from gitslop.tracker.operation import hands_off, reads
 from gitslop.tracker.reader import Reader
 from gitslop.tracker.rows import Session
@@ -42,18 +42,6 @@ from gitslop.tracker.writer import Writer
 _ATTEMPTS = 40
 _LONGEST_PAUSE = 10.0
 _QUEUE_WAIT = 24 * 3600.0
-
-
-class NeedsRework(Refused):
-    """The work is approved, but doesn't fit the base branch as that is now."""
-
-
-class Conflict(NeedsRework):
-    pass
-
-
-class MergeFailsCheck(NeedsRework):
-    pass
 
 
 class Landed(Moved):
@@ -114,16 +102,13 @@ def approve(
     return _judge(workspace, ref, seen, changes, automatic)
 
 
-def _missing(reader: Reader, ticket: Ticket, head: str) -> list[str]:
+def _missing(reader: Reader, ticket: Ticket) -> list[str]:
     """What keeps the gate shut."""
     handle, missing = reader.handle(ticket.id), []
-    verdicts = [write.value for write in ticket.heads("approval") if write.value]
-    of_head = [verdict["approved"] for verdict in verdicts if verdict["head"] == head]
-    if not of_head or not all(of_head):
-        older = " (an earlier head was)" if verdicts and verdicts[-1]["approved"] else ""
+    if not verdicts.is_approved(ticket):
+        older = " (an earlier head was)" if ticket.get("approval", {}).get("approved") else ""
         missing.append(f"it isn't approved{older}: a reviewer runs `git slop approve {handle}`")
-    results = (event["check"] for event in reversed(ticket.events) if "check" in event)
-    latest = next((result for result in results if result["commit"] == head), None)
+    latest = verdicts.latest_check(ticket)
     if latest and latest["exit_code"]:
         missing.append(f"its latest check failed: fix that, and run `git slop check {handle}`")
     elif latest is None and checks.configured(reader.workspace.location):
@@ -131,15 +116,7 @@ def _missing(reader: Reader, ticket: Ticket, head: str) -> list[str]:
     return missing
 
 
-class _Cleared(NamedTuple):
-    """A head that may land."""
-
-    head: str
-    base: Base
-    message: str
-
-
-def _through_gate(workspace: Workspace, ticket_id: str) -> _Cleared | None:
+def _through_gate(workspace: Workspace, ticket_id: str) -> Cleared | None:
     """None if the ticket has landed meanwhile."""
 
     def follow_branch(draft: Draft) -> None:
@@ -149,7 +126,7 @@ def _through_gate(workspace: Workspace, ticket_id: str) -> _Cleared | None:
             writer, ticket, branches.later_on_own_branch(Code(writer), ticket, unpushed=True)
         )
 
-    def judge(reader: Reader) -> _Cleared | None:
+    def judge(reader: Reader) -> Cleared | None:
         ticket, handle = reader.view.ticket(ticket_id), reader.handle(ticket_id)
         if ticket.state == "done" and ticket.get("landing"):
             return None
@@ -158,7 +135,7 @@ def _through_gate(workspace: Workspace, ticket_id: str) -> _Cleared | None:
             raise Refused(
                 f"{handle} has no commit to land; run `git slop review` where its work is"
             )
-        if missing := _missing(reader, ticket, head):
+        if missing := _missing(reader, ticket):
             listed = "".join(f"\n  {each}" for each in missing)
             raise Refused(f"{handle} can't land at {head[:12]}:{listed}")
         code = Code(reader)
@@ -169,66 +146,11 @@ def _through_gate(workspace: Workspace, ticket_id: str) -> _Cleared | None:
             )
         # No free text: a name such as "Fixes t-..." would close that ticket.
         message = f"Merge {handle} {ticket.slug}\n\n{messages.TRAILER}: {ticket.id}\n"
-        return _Cleared(head, code.base, message)
+        return Cleared(head, code.base, message)
 
     workspace.store.write_derived(follow_branch, wait=True)
     follow.scan(workspace)
     return transactions.read(workspace, judge)
-
-
-def _merged(workspace: Workspace, ticket_id: str, cleared: _Cleared, execute: Execute) -> str:
-    """The commit that the base branch is to become."""
-    location, (head, base, message) = workspace.location, cleared
-    checks.require_commit(workspace, head)
-    if base.commit is None:
-        raise Refused(
-            f"there is no branch {base.name} to land on; "
-            "push it, or name another with `git slop config base_branch NAME`"
-        )
-    if run.attempt(location, "merge-base", "--is-ancestor", base.commit, head).code == 0:
-        return head
-    with scratch.worktree(location, base.commit) as tree:
-        merge = ("merge", "--no-ff", "--no-verify", "--no-log", "--no-edit", "-m", message, head)
-        options = (*scratch.NO_HOOKS, "-c", "rerere.enabled=false")
-        outcome = run.attempt(tree, *options, *merge, env=NOT_OUR_HOOKS)
-        if outcome.code != 0:
-            paths = run.git(tree, "diff", "--name-only", "-z", "--diff-filter=U").split("\0")[:-1]
-            if not paths:
-                raise Refused(f"git can't merge {head[:12]} into {base.name}: {outcome.stderr}")
-            raise Conflict(
-                f"{head[:12]} conflicts with {base.name} in {', '.join(paths)}; nothing was "
-                f"changed. Merge or rebase onto {base.ref}, and ask for review again"
-            )
-        commit = run.git(tree, "rev-parse", "HEAD")
-        if command := checks.configured(location):
-            result = checks.run_once(command, tree.cwd, commit, execute)
-            if not checks.record(workspace, ticket_id, [result]).passed:
-                raise MergeFailsCheck(
-                    f"merged with {base.name}, {head[:12]} fails `{result['command']}` (exit "
-                    f"{result['exit_code']}); nothing has landed. Merge or rebase onto {base.ref}, "
-                    "fix that, and ask for review again"
-                )
-        return commit
-
-
-def _checkout_of(location: Location, ref: str) -> Location | None:
-    listing = run.git(location, "worktree", "list", "--porcelain").split("\n\n")
-    for lines in map(str.splitlines, listing):
-        if f"branch {ref}" in lines:
-            return Location.find(Path(lines[0].removeprefix("worktree ")))
-    return None
-
-
-def _advance(location: Location, base: Base, commit: str) -> run.Outcome:
-    """Move the base branch forward, never by force and never over uncommitted work."""
-    if base.remote:
-        return CodeRemote(location, base.remote).push_branch(commit, base.name)
-    if checkout := _checkout_of(location, base.ref):
-        merge = ("merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--quiet", commit)
-        return run.attempt(checkout, *merge, env=NOT_OUR_HOOKS)
-    return run.attempt(
-        location, "fetch", "--quiet", "--no-write-fetch-head", ".", f"{commit}:{base.ref}"
-    )
 
 
 def _close(writer: Writer, ticket_id: str, head: str, commit: str) -> Landed:
@@ -237,6 +159,9 @@ def _close(writer: Writer, ticket_id: str, head: str, commit: str) -> Landed:
         how = "fast-forward" if commit == head else "merge"
         event = landings.close_event(ticket, commit, how, writer.workspace.actor)
         ticket = branches.add(writer, ticket, [event])
+        unchecked = commit != head and not checks.configured(writer.workspace.location)
+        if unchecked and verdicts.latest_check(ticket):
+            writer.warn("the base had moved, and without slop.check the merge wasn't checked")
     elif ticket.state != "done":
         writer.warn(
             f"{writer.handle(ticket_id)} changed while it was landing, and stays {ticket.state}"
@@ -276,8 +201,7 @@ def land(workspace: Workspace, ref: str, *, execute: Execute = checks.show_outpu
         requests.refresh(workspace, ticket_id)
         head, commit = _push_through(workspace, ticket_id, execute)
         landed = publishing.hand_off(workspace, lambda w: _close(w, ticket_id, head, commit))
-    if workspace.store.read(lambda view: publishing.unpublished(workspace, view.index)):
-        publishing.try_to_publish(workspace)
+    follow.publish_leftovers(workspace)
     follow.tidy(workspace)
     return landed
 
@@ -302,12 +226,13 @@ def _push_through(workspace: Workspace, ticket_id: str, execute: Execute) -> tup
         if cleared is None:
             return "", ""
         began, base = time.monotonic(), cleared.base
-        commit = _merged(workspace, ticket_id, cleared, execute)
-        if commit != cleared.head:
+        commit = merging.merged(workspace, ticket_id, cleared, execute)
+        was_checked = commit != cleared.head and checks.configured(workspace.location)
+        if was_checked:
             # A check takes time, in which the ticket or the base may have changed.
             follow.fetch_all(workspace)
-        if commit == cleared.head or _through_gate(workspace, ticket_id) == cleared:
-            outcome = _advance(workspace.location, base, commit)
+        if not was_checked or _through_gate(workspace, ticket_id) == cleared:
+            outcome = merging.advance(workspace.location, base, commit)
             if outcome.code == 0:
                 return cleared.head, commit
             follow.fetch_code(workspace, base, base.refspec)

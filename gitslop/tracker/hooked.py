@@ -13,7 +13,7 @@ from gitslop.model.base import Model
 from gitslop.model.events import Change
 from gitslop.model.ticket import Ticket
 from gitslop.store.view import Draft
-from gitslop.tracker import branches, follow, linking, publishing, transactions
+from gitslop.tracker import branches, follow, linking, transactions
 from gitslop.tracker.linking import Code
 from gitslop.tracker.operation import reads
 from gitslop.tracker.reader import Reader
@@ -110,9 +110,11 @@ def _works_on_another_branch(writer: Writer, ticket: Ticket, branch: str) -> boo
 
 def before_push(workspace: Workspace, remote: str, updates: list[Update]) -> None:
     """Record outgoing commits, and publish the tracker: to its own remote, wherever these go."""
-    ours = workspace.remote
+    ours, config = workspace.remote, workspace.location.config
+    urls = (config.get(f"remote.{ours.name}.{key}") for key in ("url", "pushurl") if ours)
+    to_ours = ours is not None and remote in (ours.name, *urls)
     carried = [update for update in updates if update.remote_ref.startswith("refs/slop")]
-    if any(update.commit for update in carried) and (ours is None or ours.name != remote):
+    if any(update.commit for update in carried) and not to_ours:
         workspace.warn(
             f"this push copies the tickets ({git_remote.REF}) to "
             f"{git_remote.without_credentials(remote)}; --all and --tags would leave them out"
@@ -130,11 +132,9 @@ def before_push(workspace: Workspace, remote: str, updates: list[Update]) -> Non
 
     workspace.store.write_derived(record, wait=True)
     # Moving the remote's ref now would make git's own push of it fail.
-    pushes_it = ours and ours.name == remote and any(u.remote_ref == ours.ref for u in updates)
-    if not pushes_it and transactions.read(
-        workspace, lambda r: publishing.unpublished(workspace, r.index)
-    ):
-        publishing.try_to_publish(workspace)
+    pushes_it = ours and to_ours and any(u.remote_ref == ours.ref for u in updates)
+    if not pushes_it:
+        follow.publish_leftovers(workspace)
     follow.tidy(workspace)
 
 

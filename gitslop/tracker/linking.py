@@ -173,14 +173,15 @@ class Code:
         """Link these commits, and unlink those of which they are an amended or rebased form."""
         current = current[-LONGEST_SERIES:]
         shas, subjects = {str(commit.id) for commit in current}, set(map(subject, current))
-        gone = []
+        on_a_branch, gone = branch not in (None, self.base.name), []
         for sha, title in ticket.table("commit").items():
-            same_branch = (
-                branch not in (None, self.base.name) and ticket.get(f"found.{sha}") == branch
-            )
-            if sha not in shas and (same_branch or str(title) in subjects):
-                old = self.history.get(sha)
-                if not any(self.history.contains(line, old) for line in (tip, self.base_tip)):
+            found_on = ticket.get(f"found.{sha}")
+            if sha not in shas and ((on_a_branch and found_on == branch) or str(title) in subjects):
+                lines = [tip, self.base_tip]
+                if on_a_branch and found_on not in (None, branch):
+                    # A backport is a copy, and the original lives on.
+                    lines.append(self.tip(self.base.ref_of(found_on)))
+                if not any(self.history.contains(line, self.history.get(sha)) for line in lines):
                     gone.append(sha)
         return link_events(ticket, current, gone, branch)
 

@@ -80,8 +80,10 @@ def _last_submitted(ticket: Ticket) -> str | None:
     return next(heads, None)
 
 
-@hands_off
-def _submit(writer: Writer, ref: str, mr: str | None, requests: Requests | None) -> Reviewed:
+def submit(
+    writer: Writer, ref: str, mr: str | None = None, requests: Requests | None = None
+) -> Reviewed:
+    """`follow.rescan` should follow, since the work may have landed already."""
     ticket = ending.find_to_move(writer, ref)
     handle, code = writer.handle(ticket.id), Code(writer)
     values: dict[str, Any] = {"state": lifecycle.target_of("review", ticket.state, handle)}
@@ -115,6 +117,8 @@ def review(workspace: Workspace, ref: str, *, mr: str | None = None) -> Reviewed
         requests = Requests(workspace, base_branch.of(workspace))
         with suppress(RemoteFailed):  # `sync` attaches the request later.
             requests.look()
-    done = _submit(workspace, ref, None if mr is None else merge_requests.checked(mr), requests)
+    done = hands_off(submit)(
+        workspace, ref, None if mr is None else merge_requests.checked(mr), requests
+    )
     follow.rescan(workspace)
     return done

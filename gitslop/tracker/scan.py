@@ -1,6 +1,7 @@
 """One look at what is new in the code: links, moved heads, landings and reverts."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from pygit2 import Commit
 
@@ -31,28 +32,25 @@ class Scan:
             if branch != base.name and old.branches.get(branch) != sha:
                 self._follow_branch(branch)
         new = self._new_commits()
-        again = [c for c in map(self.history.get, old.unsettled) if self._is_on_base(c)]
+        again = self._still_on_base(old.unsettled)
         reviews = self._close_reviews(new)
         for commit in (*again, *new):
-            assert commit is not None
             self._read_message(commit)
-        self._link([*filter(None, again), *new])
-        unsettled = [str(c.id) for c in (*again, *new) if c is not None and self._is_unsettled(c)]
-        watched = [base] if base.commit else list(base_branch.candidates(self.writer))
-        return Position(
-            tips={each.ref: each.commit for each in watched},
-            base=base.commit,
-            reviews=reviews,
-            unsettled=list(dict.fromkeys(unsettled))[-_UNSETTLED_KEPT:],
-            branches=old.branches | fetched,
-        )
+        self._link([*again, *new])
+        unsettled = islice(filter(self._is_unsettled, reversed([*again, *new])), _UNSETTLED_KEPT)
+        shas = list(dict.fromkeys(str(commit.id) for commit in unsettled))
+        return Position(base.commit, reviews, shas[::-1], old.branches | fetched)
 
-    def _is_on_base(self, commit: Commit | None) -> bool:
-        """For one that was on it at the last scan: the base may have been rewritten since."""
-        was, tip = self.history.get(self.old.base), self.code.base_tip
-        return commit is not None and (
-            self.history.contains(tip, was) or self.history.contains(tip, commit)
-        )
+    def watched_tips(self) -> dict[str, str | None]:
+        base = self.code.base
+        watched = [base] if base.commit else base_branch.candidates(self.writer)
+        return {each.ref: each.commit for each in watched}
+
+    def _still_on_base(self, shas: list[str]) -> list[Commit]:
+        """The base branch may have been rewritten since the last scan."""
+        contains, tip = self.history.contains, self.code.base_tip
+        grew = bool(shas) and contains(tip, self.history.get(self.old.base))
+        return [c for c in filter(None, map(self.history.get, shas)) if grew or contains(tip, c)]
 
     def _new_commits(self) -> list[Commit]:
         tip, seen = self.code.base_tip, self.history.get(self.old.base)

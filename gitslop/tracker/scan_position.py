@@ -3,32 +3,52 @@
 import json
 import os
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from gitslop.git.location import Location
+
+
+class Signs(NamedTuple):
+    """A scan is due when one of these changes. Every command reads them, so they are few."""
+
+    tips: dict[str, str | None]  # The base branch, or the places where it may appear.
+    sources: str  # The fetched tracker's commit, and the remotes.
+    fetched_at: int  # The user's own last `git fetch`.
+
 
 class Position(NamedTuple):
-    tips: dict[str, str | None]  # A scan is due when one of these refs moves.
     base: str | None
     reviews: dict[str, str]  # The tickets that were searched for, and in which round.
     unsettled: list[str]  # Commits to read again when the tracker has news.
     branches: dict[str, str]
-    setting: str = ""  # It is also due when the fetched tracker or the remotes change,
-    fetched_at: int = 0  # and after the user's own `git fetch`.
 
 
-def load(path: Path) -> Position:
-    try:
-        return Position(**json.loads(path.read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return Position({}, None, {}, [], {})
+def _line(location: Location, number: int) -> bytes:
+    with (location.state_dir / "scan.jsonl").open("rb") as lines:
+        return [lines.readline() for _ in range(number)][-1]
 
 
-def save(path: Path, position: Position) -> None:
-    replace_text(path, json.dumps(position._asdict()))
+def signs(location: Location) -> Signs:
+    with suppress(OSError, ValueError, TypeError):
+        return Signs(**json.loads(_line(location, 1)))
+    return Signs({}, "", 0)
 
 
-def replace_text(path: Path, text: str) -> None:
+def position(location: Location) -> Position:
+    with suppress(OSError, ValueError, TypeError):
+        return Position(**json.loads(_line(location, 2)))
+    return Position(None, {}, [], {})
+
+
+def save(location: Location, signs: Signs, position: Position) -> None:
+    lines = [json.dumps(part._asdict()) for part in (signs, position)]
+    with suppress(OSError):
+        replace_lines(location.state_dir / "scan.jsonl", lines)
+
+
+def replace_lines(path: Path, lines: list[str]) -> None:
     draft = path.with_name(f"{path.name}.{os.getpid()}.{threading.get_ident()}")
-    draft.write_text(text, "utf-8")
+    draft.write_text("".join(f"{line}\n" for line in lines), "utf-8")
     draft.replace(path)

@@ -22,7 +22,7 @@ def _follow_code(workspace: Workspace, fetched: str | None) -> None:
 
 def sync(workspace: Workspace) -> Synced:
     """Exchange events with the remote, attach merge requests, and close what has landed."""
-    remote, store = workspace.remote, workspace.store
+    remote = workspace.remote
     if remote is None:
         _follow_code(workspace, None)
         workspace.warn("this tracker is local; share it with `git slop init --remote NAME`")
@@ -31,7 +31,7 @@ def sync(workspace: Workspace) -> Synced:
         raise RemoteFailed("sync needs the network; leave out --offline and unset SLOP_OFFLINE")
     (received, published), fetched = follow.with_base(workspace, publishing.exchange)
     _follow_code(workspace, fetched)
-    if store.read(lambda view: publishing.unpublished(workspace, view.index)):
+    if follow.has_unpublished(workspace):
         more = publishing.exchange(workspace, workspace.remote or remote)
         received, published = received + more.received, published + more.published
     follow.tidy(workspace)

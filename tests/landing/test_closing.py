@@ -361,5 +361,5 @@ def test_a_damaged_scan_position_is_rebuilt(ada, forge):
     job = work(ada)
     forge.merge(job.head)
     ada.git("fetch")
-    (ada.path / ".git/slop/scan.json").write_text('{"tips": ')
+    (ada.path / ".git/slop/scan.jsonl").write_text('{"tips": ')
     assert state(ada, job.id) == "done"

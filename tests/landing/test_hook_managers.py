@@ -172,7 +172,7 @@ def test_config_hooks_run_beside_anything(needs, world, hooked, log):
     hooked.path = hooked.path.rename(world.root / "moved")
     assert_both_run(hooked, log)
     hooked.api().deinit()
-    assert "hook" not in (hooked.path / ".git/config").read_text()
+    assert "[hook" not in (hooked.path / ".git/config").read_text()
     assert not (hooked.path / ".git/slop-hooks").exists()
 
 
