@@ -104,7 +104,9 @@ class Code:
             "  WHERE t.state = kinds.state AND t.priority = kinds.priority))"
             " FROM (SELECT DISTINCT state, priority FROM tally WHERE state < 4) kinds"
         )
-        return seconds(oldest) if oldest else None
+        # An imported ticket keeps its source's dates.
+        first_born = self.reader.index.marks().get("first_born", "")
+        return seconds(max(oldest, first_born)) if oldest else None
 
     def resolve(self, names: set[str]) -> dict[str, str]:
         """The ticket for each name that fits exactly one."""

@@ -80,8 +80,8 @@ def _with_branches(code: Code, ticket: Ticket) -> Ticket:
         tip, branch = code.history.get(sha), ref.split("/", 2 + ref.startswith("refs/remotes/"))[-1]
         if tip is not None and int(at) >= since and branch not in ("HEAD", "slop-tickets"):
             ticket = branches.extended(ticket, branches.observed(code, ticket, branch, tip))
-    here, sha = code.reader.workspace.head()
-    head = code.history.get(sha)
+    here, checked_out = code.reader.workspace.head()
+    head = code.history.get(checked_out)
     if head is not None and ticket.state == "in_progress" and code.reader.holds(ticket):
         ticket = branches.extended(ticket, code.relink(ticket, code.own(ticket, head), head, here))
     return ticket
