@@ -74,9 +74,11 @@ def _of_file(path: Path, formats: tuple[Format, ...]) -> tuple[Format, Path]:
     trial = Reading(skip_bad=True, progress=lambda items, *_: items)
     with closing(files.objects(path, trial)) as objects:
         sample = [fields for _, fields in islice(objects, _RECORDS_TRIED)]
+    with trial.opened(path) as stream:
+        is_list = stream.read(1000).lstrip().startswith("[")
     for fields in sample:
         for format in formats:
-            if format.fits and format.fits(fields):
+            if format.fits and format.fits(fields) and (is_list or format.name != "beads-mock"):
                 return format, path
     if not sample and formats is FORMATS and path.suffix in (".json", ".jsonl", ""):
         # Empty, or damaged throughout. Any reader of JSON will say which.

@@ -157,8 +157,7 @@ def test_memories_become_project_memory_and_projects_keep_their_own(solo):
 
 
 def test_an_absent_priority_is_the_highest_and_words_are_understood(solo):
-    absent = bead("a")
-    del absent["priority"]
+    absent = {"id": "a", "title": "A"}
     by_hand = {"id": "b", "title": "B", "priority": "High", "type": "bug", "blocked_by": ["a"]}
     done = take_beads(solo, absent, by_hand, bead("c", priority=9))
     assert [shown(solo, id).priority for id in "abc"] == [0, 1, 2]
