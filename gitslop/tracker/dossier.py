@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gitslop.tracker import memory, past, show
+from gitslop.model.ticket import Ticket
+from gitslop.tracker import memory, past, show, verdicts
 from gitslop.tracker.events import Happened
 from gitslop.tracker.operation import reads
 from gitslop.tracker.paging import page
@@ -15,6 +16,13 @@ from gitslop.tracker.show import Detail
 _ANCESTORS_SHOWN = 4
 
 
+class Judged(Detail):
+    """With what the gate knows of the head under review."""
+
+    approved: bool
+    passed: bool | None  # None without a check.
+
+
 class Relation(NamedTuple):
     title: str
     tickets: list[Row]
@@ -23,7 +31,7 @@ class Relation(NamedTuple):
 
 class Dossier(NamedTuple):
     at: str | None
-    ticket: Detail
+    ticket: Judged
     ancestors: list[Row]  # The nearest comes last.
     external: str | None  # A parent in another tracker.
     external_link: str | None
@@ -34,6 +42,15 @@ class Dossier(NamedTuple):
     sessions: list[Session]
     events: list[Happened]  # The newest first.
     event_count: int
+
+
+def _judged(reader: Reader, ticket: Ticket) -> Judged:
+    check = verdicts.latest_check(ticket)
+    return Judged(
+        **vars(show.detail(reader, ticket)),
+        approved=verdicts.is_approved(ticket),
+        passed=check["exit_code"] == 0 if check else None,
+    )
 
 
 def _ancestors(reader: Reader, row: Row) -> list[Row]:
@@ -62,9 +79,9 @@ def dossier(
     present: Reader, ref: str, *, at: str | None, related: int, limit: int, offset: int
 ) -> Dossier:
     """`related` bounds each kind of relation; `limit` and `offset` choose among the events."""
-    with past.reading(present, at) as reader:
+    with past.reading(present, at, around=ref) as reader:
         ticket = reader.find(ref)
-        found = show.detail(reader, ticket)
+        found = _judged(reader, ticket)
         ancestors = _ancestors(reader, found)
         external = None if ancestors else found.parent
         return Dossier(
@@ -84,17 +101,17 @@ def dossier(
 
 
 @reads
-def details(reader: Reader, ticket_ids: Iterable[str]) -> dict[str, Detail]:
+def details(reader: Reader, ticket_ids: Iterable[str]) -> dict[str, Judged]:
     """Without those that don't exist or can't be read."""
     rows = reader.rows(dict.fromkeys(ticket_ids))
-    return {row.id: show.detail(reader, reader.view.ticket(row.id)) for row in rows}
+    return {row.id: _judged(reader, reader.view.ticket(row.id)) for row in rows}
 
 
 @reads
-def in_review(reader: Reader, *, limit: int, offset: int) -> list[tuple[str, Detail]]:
+def in_review(reader: Reader, *, limit: int, offset: int) -> list[tuple[str, Judged]]:
     """Each with the time since which it has waited, the longest wait first."""
     found = reader.index.all(
         "SELECT state_at, id FROM tickets WHERE state = ? ORDER BY 1, 2 LIMIT ? OFFSET ?",
         *(number("review"), limit, offset),
     )
-    return [(since, show.detail(reader, reader.view.ticket(id))) for since, id in found]
+    return [(since, _judged(reader, reader.view.ticket(id))) for since, id in found]

@@ -9,7 +9,7 @@ from gitslop.tracker import past, search
 from gitslop.tracker.operation import reads
 from gitslop.tracker.paging import DEFAULT_LIMIT
 from gitslop.tracker.reader import Reader
-from gitslop.tracker.readiness import BY_URGENCY, Selection
+from gitslop.tracker.readiness import Selection
 from gitslop.tracker.rows import Row
 
 rows = reads(Reader.rows)
@@ -50,7 +50,7 @@ def find(
         if words and not at:
             found = search.among(chosen, words, limit, offset)
             return found.results, found.total
-        return chosen.rows(f"t.state, {BY_URGENCY}", limit, offset), chosen.total()
+        return chosen.page(limit, offset)
 
 
 @reads

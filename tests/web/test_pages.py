@@ -76,8 +76,9 @@ def test_a_conflict_shows_both_values_and_the_command_that_settles_it(ada, grace
         "Grace's `touch pwned`",
     ]
     assert site.page(f"/tickets/{id}").one("#conflicts").commands() == needs.commands()
-    ada.run("sh", "-c", needs.commands()[0])
-    assert not (ada.path / "pwned").exists()
+    second = needs.all(".value")[1]
+    ada.run("sh", "-c", second.commands()[0])
+    assert ada.show(id)["name"] == second.all("span")[0].text
     assert "Nothing needs you" in site.page("/").text
 
 
@@ -278,6 +279,7 @@ def test_a_huge_ticket_makes_small_pages_and_can_be_read_in_full(solo, site):
         ("/r/unknown/", 404, "doesn't know that repository"),
         ("/tickets?state=closed", 400, "State can't be 'closed'"),
         ("/tickets?priority=high", 400, "Priority can't be 'high'"),
+        ("/tickets?priority=99999999999999999999", 400, "riority"),
         ("/tickets?page=0", 400, "numbered from 1"),
         ("/tickets?at=soon", 400, "is not a time"),
         ("/tickets?colour=red", 400, "no parameter 'colour'"),
