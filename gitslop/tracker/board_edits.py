@@ -16,6 +16,7 @@ from gitslop.tracker import (
     fields,
     follow,
     publishing,
+    review,
     revising,
     shaping,
     transactions,
@@ -137,9 +138,7 @@ def _move(writer: Marking, seen: Ticket, card: _Card) -> bool:
         case "in_progress":
             _start(writer, ticket, _lane(writer, place))
         case "review":
-            writer.refuse_if_displaced(ticket)
-            state = lifecycle.target_of("review", ticket.state, handle)
-            ending.move(writer, ticket, "review.requested", {"state": state})
+            review.submit(writer, card.id)
         case "done":
             ending.finish(writer, card.id, outcome=form.get("outcome"))
         case "dropped":

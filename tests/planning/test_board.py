@@ -148,6 +148,13 @@ def test_moves_follow_the_lifecycle(team, refuses):
     assert str(ticket(team, "open").active_session.actor) == "other (agent)"
 
 
+def test_a_move_to_review_records_the_head(solo):
+    solo.api().start(solo.new("Task"))
+    head = solo.commit("Work")
+    apply_board(solo.api(), moved(printed(solo), "Task", "Review"))
+    assert ticket(solo, "task").review.head == head
+
+
 def test_a_parent_closes_along_with_its_children(solo):
     solo.api().split(solo.new("Top"), ["Part"])
     apply_board(solo.api(), moved(moved(printed(solo), "Part", "Dropped"), "Top", "Recently done"))
