@@ -17,6 +17,7 @@ from gitslop.store.refs import Refs
 _MIB = 1024 * 1024
 # Past this many files, one pack is quicker and smaller than loose objects.
 _PACK_FROM = 200
+_TRIES_BESIDE_GC = 10
 
 
 class Author(NamedTuple):
@@ -70,8 +71,8 @@ class Repository:
         return self.refs.symbolic(name)
 
     def _load(self, id: Oid) -> pygit2.Object:
-        # Twice, because `git gc` may move the object to another pack during a look.
-        for _ in range(2):
+        # `git gc` may move the object to another pack during a look.
+        for _ in range(_TRIES_BESIDE_GC):
             with suppress(KeyError, OSError):
                 return self.git[id]
         raise MissingObject(f"the tracker's object {id} is missing; run `git fsck` to learn more")
@@ -181,8 +182,9 @@ class Repository:
 
 def _written(write: Callable[[], Oid]) -> Oid:
     # `git gc` removes an object folder that it has emptied, even as we move a file into it.
-    with suppress(KeyError, OSError, pygit2.GitError):
-        return write()
+    for _ in range(_TRIES_BESIDE_GC):
+        with suppress(KeyError, OSError, pygit2.GitError):
+            return write()
     try:
         with explaining_write_failures():
             return write()

@@ -28,6 +28,7 @@ T = TypeVar("T")
 
 _WRITER_WAIT = 600.0
 _RETRIES = 5
+_OTHER_CACHES = ("scan.json", "hint")
 _WRITES_BETWEEN_MAINTENANCE = 300
 
 
@@ -156,8 +157,11 @@ class Store:
 
     def discard_caches(self) -> None:
         """Only for the holder of the lock."""
-        for path in self.location.state_dir.glob("*.sqlite"):
+        folder = self.location.state_dir
+        for path in folder.glob("*.sqlite"):
             database.discard(path)
+        for name in _OTHER_CACHES:
+            (folder / name).unlink(missing_ok=True)
 
     def required_tips(self) -> tuple[Oid | None, Oid | None]:
         tips = self.tips()

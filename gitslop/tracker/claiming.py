@@ -176,8 +176,7 @@ def start(
         return _started(writer, claimed, re_entry)
 
     workspace.store.required_tips()
-    guard = workspace.location.git_dir / "slop-sessions.flock"
-    with explaining_write_failures(), lock.locked(guard, _CLAIM_WAIT):
+    with explaining_write_failures(), lock.locked(sessions.guard, _CLAIM_WAIT):
         try:
             started = publishing.hand_off(workspace, attempt, claim=True)
         except SlopError as error:

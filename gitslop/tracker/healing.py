@@ -1,0 +1,101 @@
+"""`reindex`, and the repairs that it makes with `heal`."""
+
+from contextlib import suppress
+
+from pydantic import Field
+from pygit2 import Oid
+
+from gitslop.git import run
+from gitslop.model import ids
+from gitslop.model.base import Model
+from gitslop.model.events import Change, Event
+from gitslop.model.ticket import Ticket
+from gitslop.store import codec, layout
+from gitslop.store.repository import Entry
+from gitslop.store.snapshot import Snapshot, log_files, read_log
+from gitslop.tracker import fields, publishing, transactions
+from gitslop.tracker.workspace import Workspace
+from gitslop.tracker.writer import Writer
+
+
+class Repair(Model):
+    ticket: str = Field(description="A ticket's id, or `project`")
+    action: str
+
+
+class Reindexed(Model):
+    tickets: int
+    events: int
+    healed: list[Repair]
+
+
+def _from_history(snapshot: Snapshot, log_id: str) -> Ticket:
+    """The union of every readable version that the log has had."""
+    repository = snapshot.repository
+    changes = run.git(
+        repository.location,
+        *("log", "--full-history", "-m", "--root", "--raw", "--no-abbrev", "--no-renames"),
+        *("--no-show-signature", "--format=", str(snapshot.commit), "--", layout.log_path(log_id)),
+    )
+    events: list[Event] = []
+    lines = (line.split() for line in changes.splitlines() if line.startswith(":"))
+    for mode, blob in {(int(line[1], 8), line[3]) for line in lines}:
+        with suppress(codec.Unreadable):
+            if mode:
+                events = codec.union(events, read_log(repository, Entry(Oid(hex=blob), mode))[0])
+    return Ticket(log_id, events)
+
+
+def _mend_log(writer: Writer, log_id: str, path: str) -> Repair:
+    draft, snapshot = writer.draft, writer.draft.snapshot
+    damaged = snapshot.content(path)
+    assert isinstance(damaged, Entry)
+    snapshot.changes[layout.aside_path(log_id, damaged.id)] = b""
+    action = "dismissed a damaged copy of the log"
+    if path == layout.log_path(log_id):
+        ticket = _from_history(snapshot, log_id)
+        action = f"recovered {len(ticket.events)} events from history"
+        # Draft gives way to any state, should a clone that has the log turn up.
+        change: Change = {} if ticket.events else {"set": {"state": "draft"}}
+        mark = ticket.next_event("ticket.recovered", writer.workspace.actor, change)
+        snapshot.changes.update(log_files(Ticket(log_id, [*ticket.events, mark]), {}))
+    else:
+        snapshot.changes[path] = b""
+    draft.journal.append(f"ticket.recovered {ids.handle(log_id)}")
+    return Repair(ticket=log_id, action=f"{action}; `git show {damaged.id}` prints the damaged one")
+
+
+def _heal(writer: Writer) -> list[Repair]:
+    index, snapshot = writer.index, writer.draft.snapshot
+    problems = index.all("SELECT log, path FROM problems ORDER BY path")
+    repairs = [_mend_log(writer, log_id, path) for log_id, path in problems]
+    index.catch_up(snapshot, snapshot.commit)
+    index.settle()  # A cycle that comes back with a log is for `status` to name, not to refuse.
+    for slug in index.column("SELECT slug FROM shared_slugs"):
+        sharing = index.column(
+            "SELECT id FROM tickets WHERE slug = ? ORDER BY created_at, id", slug
+        )
+        for ticket_id in sharing[1:]:
+            free = fields.free_slug(writer, slug)
+            writer.record(ticket_id, "ticket.healed", {"set": {"slug": free}})
+            repairs.append(Repair(ticket=ticket_id, action=f"changed the slug {slug} to {free}"))
+    return repairs
+
+
+def reindex(workspace: Workspace, *, heal: bool = False) -> Reindexed:
+    """Rebuild the index. With `heal`, also mend damaged logs and slugs that are shared."""
+    store = workspace.store
+    store.required_tips()
+    with store.locked():
+        store.discard_caches()
+    store.catch_up()
+    healed = transactions.write(workspace, _heal) if heal else []
+    if healed:
+        publishing.try_to_publish(workspace)
+    return store.read(
+        lambda view: Reindexed(
+            tickets=view.index.value("SELECT count(*) FROM tickets"),
+            events=view.index.event_count(),
+            healed=healed,
+        )
+    )

@@ -1,0 +1,58 @@
+"""Sync between two clones: as a whole, and without the time that git's own transfer takes."""
+
+import statistics
+import time
+from unittest import mock
+
+from harness import command
+
+from gitslop import Tracker
+from gitslop.git.remote import Remote
+
+CHANGED = 10
+
+
+def pair(bench, size):
+    one, folder = bench.tracker(size), bench.folder()
+    command(folder, "git", "clone", "--quiet", "--mirror", one, "remote.git")
+    command(folder, "git", "clone", "--quiet", "remote.git", "other")
+    command(one, "git", "remote", "add", "origin", folder / "remote.git")
+    trackers = [Tracker(path) for path in (one, folder / "other")]
+    for tracker in trackers:
+        tracker.init(remote="origin", install_hooks=False)
+    return trackers
+
+
+def own_seconds(tracker):
+    real, in_git = Remote.call, []
+
+    def timed_call(*arguments, **options):
+        began = time.perf_counter()
+        outcome = real(*arguments, **options)
+        in_git.append(time.perf_counter() - began)
+        return outcome
+
+    with mock.patch.object(Remote, "call", timed_call):
+        began = time.perf_counter()
+        tracker.sync()
+        return time.perf_counter() - began - sum(in_git)
+
+
+def run(bench):
+    own = {}
+    for size in bench.sizes:
+        ours, theirs = pair(bench, size)
+
+        def diverge(run, ours=ours, theirs=theirs):
+            for number in range(CHANGED):
+                ours.update(f"task-{number}", progress=f"Ours {run}")
+                theirs.update(f"task-{CHANGED + number}", progress=f"Theirs {run}")
+            theirs.sync()
+
+        label = f"sync of {CHANGED} tickets each way, {size:,} tickets"
+        bench.slop(label, ours.location.cwd, ["sync"], before=diverge)
+        own[size] = statistics.median(diverge(n) or own_seconds(ours) for n in range(bench.runs))
+        bench.report(f"  of which not git's transfer, {size:,} tickets", own[size] * 1e3, "ms")
+    if len(own) > 1:
+        small, large = min(own), max(own)
+        bench.report(f"  that at {large:,} over {small:,}", own[large] / own[small], "x", 1.5)
