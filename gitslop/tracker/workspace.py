@@ -44,12 +44,12 @@ class Workspace:
         self._given_actor = actor
         self._progress = progress
         self._open(path if isinstance(path, Location) else Location.find(path))
+        self.sessions = WorktreeSessions(self.location)
 
     def _open(self, location: Location) -> None:
         self.location = location
         self._author = identity.git_author(location.config)
         self.store = Store(location, self._author or _NOBODY, self._progress, offline=self.offline)
-        self.sessions = WorktreeSessions(location)
 
     def reload(self) -> None:
         """Read git's configuration again."""
