@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import pygit2
-from pygit2 import Commit, Oid
+from pygit2 import Commit, Oid, Tree
 from pygit2.enums import SortMode
 
 from gitslop.git import run
@@ -53,6 +53,20 @@ def is_merge(commit: Commit) -> bool:
 
 def _digest(parts: Iterable[bytes], length: int) -> str:
     return hashlib.sha256(b"\0".join(parts)).hexdigest()[:length]
+
+
+def _changed_paths(old: Tree | None, new: Tree | None, folder: bytes = b"") -> Iterator[bytes]:
+    """Unlike libgit2's diff, it doesn't enter the folders that are the same on both sides."""
+    before, after = ({entry.raw_name: entry for entry in tree or ()} for tree in (old, new))
+    for name in before.keys() | after.keys():
+        sides = before.get(name), after.get(name)
+        was, now = (None if side is None else (side.id, side.filemode) for side in sides)
+        if was != now:
+            path = folder + (name or b"")
+            below = [side if isinstance(side, Tree) else None for side in sides]
+            if any(side is not None and not isinstance(side, Tree) for side in sides):
+                yield path
+            yield from _changed_paths(below[0], below[1], path + b"/")
 
 
 class History:
@@ -122,7 +136,7 @@ class History:
         if key not in self._paths:
             self._paths[key] = "unknown"
             with suppress(*_MISSING):
-                changed = [delta.new_file.raw_path for delta in span.diff().deltas]
+                changed = sorted(_changed_paths(span.old.tree if span.old else None, span.new.tree))
                 self._paths[key] = _digest(changed, 8) if changed else ""
         return self._paths[key]
 

@@ -89,16 +89,8 @@ class Search:
         self.request = forges.request_number(ticket.get("mr", ""), address)
         known = [*self.work.whole, *self.work.commits] if self.work else []
         self._paths = {fingerprint.partition("-")[0] for fingerprint in known if fingerprint}
-
-    def may_be_among(self, new: Sequence[Commit]) -> bool:
-        """A quick test, which spares the search when other work lands."""
-        return any(
-            str(commit.id) == self.ticket.get("head")
-            or self._is_merge_of_request(commit)
-            or self.ticket.id in self.code.named(commit)
-            or self._touches_our_paths(commit)
-            for commit in new
-        )
+        # Only a commit that has one of these can be part of the landing; see `Code.clues`.
+        self.clues = {ticket.id, ticket.get("head"), self.request, *self._paths} - {None}
 
     def landing(self) -> Landing | None:
         code, ticket, tip = self.code, self.ticket, self.code.base_tip
@@ -107,7 +99,11 @@ class Search:
         if self.work and self.head is not None and self.history.contains(tip, self.head):
             return None if _landed_before(code, ticket, self.head) else merged(code, self.head)
         fork = self.history.get(self.work.fork if self.work else None)
-        since_fork = self.history.between([fork], tip, linking.born(ticket))
+        since_fork = [
+            commit
+            for commit in self.history.between([fork], tip, linking.born(ticket))
+            if not self.clues.isdisjoint(code.clues(commit))
+        ]
         prints = {
             commit.id: self.history.fingerprint(Span.of(commit))
             for commit in since_fork

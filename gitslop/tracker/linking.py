@@ -12,7 +12,7 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import ValidationError
-from pygit2 import Commit
+from pygit2 import Commit, Oid
 
 from gitslop.git import history as commits
 from gitslop.git.history import History, Span
@@ -93,6 +93,7 @@ class Code:
         self.base = base_branch.find(reader)
         self.base_tip = self.history.get(self.base.commit)
         self._named: dict[str, set[str]] = {}
+        self._clues: dict[Oid, set[str | int | None]] = {}
 
     def tip(self, ref: str) -> Commit | None:
         return self.history.get(base_branch.tip(self.reader.workspace, ref))
@@ -130,6 +131,14 @@ class Code:
         if (sha := str(commit.id)) not in self._named:
             self._named[sha] = set(self.resolve(messages.names(commits.message(commit))).values())
         return self._named[sha]
+
+    def clues(self, commit: Commit) -> set[str | int | None]:
+        """What is quick to learn of a commit: its id, tickets, merge request and changed files."""
+        if commit.id not in self._clues:
+            request = messages.merged_request(commits.message(commit))
+            paths = self.history.paths(Span.of(commit))
+            self._clues[commit.id] = {str(commit.id), request, paths, *self.named(commit)}
+        return self._clues[commit.id]
 
     def linked_to(self, sha: str) -> list[str]:
         """The tickets that have or once had this commit, or landed with it."""

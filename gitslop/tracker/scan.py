@@ -34,9 +34,10 @@ class Scan:
         new = self._new_commits()
         again = self._still_on_base(old.unsettled)
         reviews = self._close_reviews(new)
-        for commit in (*again, *new):
+        unread = [*filter(self._names_a_live_ticket, again), *new]
+        for commit in unread:
             self._read_message(commit)
-        self._link([*again, *new])
+        self._link(unread)
         unsettled = islice(filter(self._is_unsettled, reversed([*again, *new])), _UNSETTLED_KEPT)
         shas = list(dict.fromkeys(str(commit.id) for commit in unsettled))
         return Position(base.commit, reviews, shas[::-1], old.branches | fetched)
@@ -51,6 +52,10 @@ class Scan:
         contains, tip = self.history.contains, self.code.base_tip
         grew = bool(shas) and contains(tip, self.history.get(self.old.base))
         return [c for c in filter(None, map(self.history.get, shas)) if grew or contains(tip, c)]
+
+    def _names_a_live_ticket(self, commit: Commit) -> bool:
+        sql = "SELECT state < 4 FROM tickets WHERE id = ?"
+        return any(self.writer.index.value(sql, id) for id in self.code.named(commit))
 
     def _new_commits(self) -> list[Commit]:
         tip, seen = self.code.base_tip, self.history.get(self.old.base)
@@ -77,8 +82,9 @@ class Scan:
         }
 
     def _close_reviews(self, new: Sequence[Commit]) -> dict[str, str]:
-        code = self.code
-        for id, round in self._in_review().items():
+        code, in_review = self.code, self._in_review()
+        clues = {clue for commit in (new if in_review else ()) for clue in code.clues(commit)}
+        for id, round in in_review.items():
             searched = self.old.reviews.get(id) == round
             if code.base_tip is None or (searched and not new):
                 continue
@@ -88,7 +94,7 @@ class Scan:
             # Commits that only this clone has must land too, but aren't under review until then.
             unpushed = branches.later_on_own_branch(code, ticket, unpushed=True)
             search = Search(code, branches.extended(ticket, unpushed))
-            if (pushed or not searched or search.may_be_among(new)) and (found := search.landing()):
+            if (pushed or not searched or search.clues & clues) and (found := search.landing()):
                 self._close(branches.add(self.writer, ticket, unpushed), found)
         return self._in_review()
 

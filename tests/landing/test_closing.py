@@ -363,3 +363,25 @@ def test_a_damaged_scan_position_is_rebuilt(ada, forge):
     ada.git("fetch")
     (ada.path / ".git/slop/scan.jsonl").write_text('{"tips": ')
     assert state(ada, job.id) == "done"
+
+
+def test_a_squash_of_every_kind_of_change(ada, grace, forge):
+    files = {"old name": "text\n", "becomes-a-folder": "", "tool": "", "deep/er/gone": "x\n"}
+    forge.commit("Add files", files)
+    ada.git("pull")
+    job = work(ada, commits=0, review=False)
+    ada.git("mv", "old name", "nouveau é")
+    ada.git("rm", "becomes-a-folder", "deep/er/gone")
+    ada.git("update-index", "--chmod=+x", "tool")
+    ada.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},submodule")
+    ada.commit("Rearrange", {"becomes-a-folder/picture": "\0one"})
+    head = ada.commit("Redraw", {"becomes-a-folder/picture": "\0two"})
+    ada.git("push", "origin", job.branch)
+    ada.api().review(job.id)
+    for revision, expected in ((f"{head}~", "review"), (head, "done")):
+        forge.git("fetch")
+        tree, begin = f"{revision}^{{tree}}", f"{head}~2"
+        squash = forge.git("commit-tree", tree, "-p", begin, "-m", "A title")
+        forge.git("push", "--force", "origin", f"{squash}:main")
+        grace.git("fetch", "origin", "main", "+refs/slop/*:refs/slop-remote/*")
+        assert state(grace, job.id) == expected
