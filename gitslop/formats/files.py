@@ -144,12 +144,9 @@ def objects(path: Path, reading: Reading) -> Generator[Found, None, None]:
                 reading.bad(place, "a record must be a JSON object")
 
 
-def text_of(path: Path, reading: Reading, limit: int = LINE_LIMIT) -> str:
-    with reading.opened(path) as stream:
-        text = stream.read(limit + 1)
-    if len(text) > limit:
-        raise BadInput(f"the file is over the limit of {limit // MIB} MiB")
-    if byte := _SURROGATE.search(text):
+def text_of(path: str | Path, reading: Reading, limit: int = LINE_LIMIT) -> str:
+    text = reading.content(path, limit)
+    if not text.isascii() and (byte := _SURROGATE.search(text)):
         raise BadInput(f"on line {_line_at(text, byte.start())}, {_NOT_UTF8}")
     return text
 
@@ -158,7 +155,7 @@ def _line_at(text: str, position: int) -> int:
     return text.count("\n", 0, position) + 1
 
 
-def document(path: Path, reading: Reading) -> dict[str, Any]:
+def document(path: str | Path, reading: Reading) -> dict[str, Any]:
     """A file that holds one object. It may have comments and trailing commas."""
     text = text_of(path, reading)
     try:

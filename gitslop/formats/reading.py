@@ -1,14 +1,16 @@
 """One reading of a source: its files, and what there is to report about them."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, TextIO, TypeVar
+from typing import IO, Any, TextIO, TypeVar
 
 from gitslop.errors import BadInput
 from gitslop.model import times
+from gitslop.model.limits import MIB
 
 T = TypeVar("T")
 
@@ -42,7 +44,12 @@ class Reading:
     source: str = ""  # The format, and the name that the user gave the project.
     report: Report = field(default_factory=Report)
     skipped: int = 0
-    saved_at: str = ""  # When the newest of the files was written.
+    _saved: float = 0
+
+    @property
+    def saved_at(self) -> str:
+        """When the newest of the files was written."""
+        return times.stamp(datetime.fromtimestamp(self._saved, UTC))
 
     def bad(self, place: str, cause: object) -> None:
         if not self.skip_bad:
@@ -62,13 +69,29 @@ class Reading:
         else:
             yield result
 
+    def _saw(self, stream: IO[Any]) -> int:
+        """Note the file's time, and return its size."""
+        status = os.fstat(stream.fileno())
+        self._saved = max(self._saved, status.st_mtime)
+        return status.st_size
+
     @contextmanager
     def opened(self, path: Path) -> Iterator[TextIO]:
         """Bytes that aren't UTF-8 come through as surrogates, so that their line can be named."""
         try:
             with path.open(encoding="utf-8-sig", errors="surrogateescape") as stream:
-                written = datetime.fromtimestamp(path.stat().st_mtime, UTC)
-                self.saved_at = max(self.saved_at, times.stamp(written))
+                self._saw(stream)
                 yield stream
         except OSError as error:
             raise BadInput(f"can't read {path}: {error.strerror}") from None
+
+    def content(self, path: str | Path, limit: int) -> str:
+        """As `opened` would read it, but quicker, for sources that are a million small files."""
+        try:
+            with open(path, "rb", buffering=0) as stream:
+                if (size := self._saw(stream)) > limit:
+                    raise BadInput(f"the file is over the limit of {limit // MIB} MiB")
+                text = stream.read(size).decode(errors="surrogateescape")
+        except OSError as error:
+            raise BadInput(f"can't read it: {error.strerror}") from None
+        return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -1,6 +1,9 @@
 """slopwork: a `.slop` folder of tickets, sessions and events. `blocks` is stored on the blocker."""
 
+import glob
 import hashlib
+import marshal
+import os
 import string
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -35,18 +38,19 @@ def _handle(ticket_id: str) -> str:
     return "t-" + "".join(_BASE_36[number // 36**place % 36] for place in reversed(range(5)))
 
 
-def _documents(paths: Iterable[Path], reading: Reading) -> Iterator[Fields]:
+def _documents(paths: Iterable[str], reading: Reading) -> Iterator[Fields]:
     for path in paths:
-        yield from reading.converted(path.name, files.document, path, reading)
+        yield from reading.converted(os.path.basename(path), files.document, path, reading)
 
 
-def _listing(folder: Path, pattern: str) -> list[Path]:
-    found = folder.glob(f"{pattern}.jsonc")
-    return sorted(path for path in found if path.name[0] != "." and path.stem != "index")
+def _listing(folder: Path, pattern: str) -> list[str]:
+    """As text, since making and sorting `Path`s takes longer than reading their files."""
+    found = glob.glob(f"{glob.escape(str(folder))}/{pattern}.jsonc")
+    return sorted(path for path in found if not path.endswith("index.jsonc"))
 
 
 def _ticket(
-    path: Path, sessions: dict[str, list[Fields]], events: dict[str, list[Fields]], reading: Reading
+    path: Path, sessions: dict[str, list[Fields]], events: dict[str, list[bytes]], reading: Reading
 ) -> Record:
     fields = files.document(path, reading)
     record = Record(taking.required(fields, "id"), path.name, shared_key=False)
@@ -81,9 +85,9 @@ def _ticket(
     for kind in ("blocks", "relates_to", "discovered_from"):
         record.links += [Link(kind, target) for target in taking.names(fields, kind)]
 
-    past = events.pop(record.key, [])
+    past = list(map(marshal.loads, events.pop(record.key, [])))
     archive = path.parent.parent / "events" / "archive" / path.name
-    for archived in _documents([archive] if archive.is_file() else [], reading):
+    for archived in _documents([str(archive)] if archive.is_file() else [], reading):
         past += taking.objects(archived, "events", "verb")
     add_history(record, sessions.pop(record.key, []), past, reading.source)
     note = taking.text(fields, "latest_note")
@@ -109,14 +113,14 @@ def read(database: Path, reading: Reading) -> Iterator[Record]:
     for session in _documents(_listing(database, "sessions/*"), reading):
         ticket_of[str(session.get("id"))] = ticket = str(session.get("ticket"))
         sessions.setdefault(ticket, []).append(session)
-    events: dict[str, list[Fields]] = {}
+    events: dict[str, list[bytes]] = {}  # Packed, which saves most of their memory.
     loose = _listing(database, "events/*") + _listing(database, "events/[0-9]*/*")
-    for event in _documents(loose, reading):
+    for event in _documents(reading.progress(loose, "Reading events", lambda: len(loose)), reading):
         about = str(taking.table(event, "entity").get("id"))
-        events.setdefault(ticket_of.get(about, about), []).append(event)
-    paths = _listing(database, "tickets/*")
+        events.setdefault(ticket_of.get(about, about), []).append(marshal.dumps(event))
+    paths = list(map(Path, _listing(database, "tickets/*")))
     for path in reading.progress(paths, "Reading", lambda: len(paths)):
         yield from reading.converted(path.name, _ticket, path, sessions, events, reading)
-    archived = {path.stem for path in _listing(database, "events/archive/*")}
+    archived = {Path(path).stem for path in _listing(database, "events/archive/*")}
     for orphan in sorted({*sessions, *events} | archived - {path.stem for path in paths}):
         reading.report.add("history was left out, as its ticket or session is missing", orphan)
