@@ -12,7 +12,7 @@ _SCRATCH_REF = "refs/slop-packing"
 # A write leaves about eight loose objects; git's default would let them reach 30 MB.
 _LOOSE_OBJECTS = "2000"
 # Otherwise glibc hands zlib's buffers back to the kernel after every object.
-_KEEP_BUFFERS = {"MALLOC_TRIM_THRESHOLD_": "16777216"}
+KEEP_BUFFERS = {"MALLOC_TRIM_THRESHOLD_": "16777216"}
 
 
 def start_maintenance(location: Location) -> None:
@@ -56,7 +56,7 @@ def packed_commit(
     """
     pipe = subprocess.PIPE
     command = ("fast-import", "--quiet", "--done", "--date-format=now")
-    process = run.spawn(location, *command, env=_KEEP_BUFFERS, stdin=pipe, stdout=pipe, stderr=pipe)
+    process = run.spawn(location, *command, env=KEEP_BUFFERS, stdin=pipe, stdout=pipe, stderr=pipe)
     assert process.stdin
     send = process.stdin.write
     with process, suppress(BrokenPipeError):

@@ -18,8 +18,18 @@ from gitslop.model.events import (
 PLACEHOLDER = "[redacted]"
 
 # Texts that we choose or check, and that the fold needs.
-_KEPT_FIELDS = (*ENVELOPE, "ends", "rests_on", "source", "as_of", "via", "redacts")
-_KEPT_VALUES = ("state", "stage", "defer_until", "head", "reverted", "landing")
+_KEPT_FIELDS = (
+    *ENVELOPE,
+    "ends",
+    "rests_on",
+    "source",
+    "as_of",
+    "imported_at",
+    "undated",
+    "via",
+    "redacts",
+)
+_KEPT_VALUES = ("state", "stage", "defer_until", "head", "reverted", "landing", "work")
 _KEPT_MEMBERS = (*EDGE_FIELDS, "aliases")
 _KEPT_PARTS = ("after", "commit", "head")
 _BLANKED_FIELDS = ("note", "failure", "question", "check", "claim", "usage")
@@ -58,7 +68,8 @@ def stub(event: Event, log: list[Event]) -> Event:
     found |= {key: _blanked(value) for key, value in event.items() if key in _BLANKED_FIELDS}
     values, cleared = {}, list(event.get("unset", ()))
     for key, value in event.get("set", {}).items():
-        if key in _KEPT_VALUES or (key == "parent" and re.fullmatch(ids.TICKET_ID, value)):
+        is_link = key == "parent" and re.fullmatch(ids.TICKET_ID, value)
+        if is_link or key.partition(".")[0] in _KEPT_VALUES:
             values[key] = value
         elif _is_ours(key) and key not in _CLEARED:
             values[key] = _blanked(value)

@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 _WRITER_WAIT = 600.0
 _RETRIES = 5
-_OTHER_CACHES = ("scan.json", "hint")
+_CACHES = ("*.sqlite", "scan.*", "hint")
 _WRITES_BETWEEN_MAINTENANCE = 300
 
 
@@ -157,11 +157,9 @@ class Store:
 
     def discard_caches(self) -> None:
         """Only for the holder of the lock."""
-        folder = self.location.state_dir
-        for path in folder.glob("*.sqlite"):
-            database.discard(path)
-        for name in _OTHER_CACHES:
-            (folder / name).unlink(missing_ok=True)
+        for pattern in _CACHES:
+            for path in self.location.state_dir.glob(pattern):
+                database.discard(path)
 
     def required_tips(self) -> tuple[Oid | None, Oid | None]:
         tips = self.tips()
@@ -228,7 +226,7 @@ class Store:
         snapshot, found = self._merged(ours, theirs, durably=durably)
         if durably:
             self._move(ours, snapshot.commit, "merge", wait)
-            if found.stubs and since:
+            if found.stubs:
                 # Deleted text lingers in free pages and counters.
                 self.discard_caches()
                 raise database.Outdated
@@ -270,7 +268,8 @@ class Store:
             marks = index.marks()
             writes = marks.get("writes", 0)
             if writes >= _WRITES_BETWEEN_MAINTENANCE:
-                packing.start_maintenance(self.location)
+                with suppress(OSError):
+                    packing.start_maintenance(self.location)
                 index.mark(writes=(writes := 0))
             all_published = index.event_count() <= marks["published"]
             db.execute("BEGIN")

@@ -9,7 +9,7 @@ from gitslop.git.remote import BRANCH, REF, Remote
 from gitslop.model import ids
 from gitslop.model.base import Model
 from gitslop.store.failures import explaining_write_failures
-from gitslop.tracker import fields, publishing, settings, transactions, turns
+from gitslop.tracker import fields, follow, publishing, settings, transactions, turns
 from gitslop.tracker.workspace import Workspace
 from gitslop.tracker.writer import Writer
 
@@ -142,6 +142,7 @@ def init(
     installed = hooks.install(workspace.location, workspace.warn) if install_hooks else []
     if workspace.remote and online and len(set(workspace.store.tips())) > 1:
         publishing.exchange(workspace, workspace.remote)
+    follow.tidy(workspace)
     return Initialized(
         created=created,
         remote=chosen.name if chosen else None,

@@ -226,6 +226,9 @@ def test_reads_are_right_in_a_read_only_repository(ada, grace, guest, index):
     result = guest("ready", "--json")
     assert (result.code, result.err) == (0, "")
     assert [row["slug"] for row in result.json["ready"]] == ["mine", "fetched"]
+    for arguments in (["search", "fetched"], ["events"], ["events", "--poll"]):
+        assert "Fetched" in guest(*arguments).out
+    assert "4" in guest("sql", "SELECT count(*) FROM events").out
 
 
 @pytest.mark.parametrize("part", [".git", ".git/objects", ".git/refs"])
