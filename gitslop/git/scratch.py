@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from gitslop.git import run
@@ -14,12 +14,18 @@ NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 
 @contextmanager
-def worktree(location: Location, commit: str) -> Iterator[Location]:
+def worktree(
+    location: Location, commit: str, no_fetch: AbstractContextManager[None]
+) -> Iterator[Location]:
+    """`no_fetch` keeps fetches away while git adds it: they fail on its half-made HEAD."""
     with tempfile.TemporaryDirectory(prefix="slop-", ignore_cleanup_errors=True) as folder:
         path = Path(folder) / "scratch"
-        run.git(location, *NO_HOOKS, "worktree", "add", "--quiet", "--detach", str(path), commit)
+        with no_fetch:
+            run.git(location, "worktree", "add", "--no-checkout", "--detach", str(path), commit)
         try:
-            yield Location.find(path)
+            scratch = Location.find(path)
+            switch(scratch, commit)
+            yield scratch
         finally:
             run.attempt(location, "worktree", "remove", "--force", str(path))
 

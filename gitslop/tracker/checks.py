@@ -13,7 +13,7 @@ from gitslop.git.location import Location, unbound_environment
 from gitslop.git.remote import without_credentials
 from gitslop.model import events
 from gitslop.model.base import Model
-from gitslop.tracker import arguments, base_branch, follow, show
+from gitslop.tracker import arguments, base_branch, follow, publishing, show
 from gitslop.tracker.linking import Code
 from gitslop.tracker.operation import reads, writes
 from gitslop.tracker.reader import Reader
@@ -144,7 +144,7 @@ def check(
         return record(workspace, ticket_id, results)
     require_commit(workspace, commit)
     series, results = _series(workspace, ticket_id, commit) if each else [commit], []
-    with scratches.worktree(location, series[0]) as tree:
+    with scratches.worktree(location, series[0], publishing.network_turn(workspace)) as tree:
         for sha in series:
             scratches.switch(tree, sha)
             (tree.cwd / below_top).mkdir(parents=True, exist_ok=True)

@@ -13,7 +13,7 @@ from gitslop.git import run
 from gitslop.git.code_remote import CodeRemote, lacks_ref
 from gitslop.git.remote import FETCHED_REF
 from gitslop.store import lock, refs
-from gitslop.store.view import Draft, View
+from gitslop.store.view import Draft
 from gitslop.tracker import base_branch, publishing, scan_position
 from gitslop.tracker.base_branch import Base
 from gitslop.tracker.reader import Reader
@@ -158,20 +158,26 @@ def publish_leftovers(workspace: Workspace) -> None:
         publishing.try_to_publish(workspace)
 
 
+def _tidy_sessions(reader: Reader) -> None:
+    sessions, at_work = reader.workspace.sessions, False
+    # Until the remote has seen a session end, it may yet turn out to have lost.
+    settled = not publishing.unpublished(reader.workspace, reader.index)
+    for id in sessions.tickets():
+        ticket, mine = reader.view.ticket(id), sessions.on(id)
+        claim = ticket.active_claim
+        held = claim is not None and claim["session"] in mine
+        pending = ticket.live and bool(sessions.pending_on(id))
+        # A displaced session must go on being refused while another is at work.
+        refused = claim is not None and any(map(ticket.displaced, mine))
+        at_work |= pending or (held and ticket.state == "in_progress")
+        if settled and not (held or pending or refused):
+            sessions.forget(id)
+    sessions.mark_idle(not at_work)
+
+
 def tidy(workspace: Workspace) -> None:
     """Leave what lets hooks/commit-msg see by itself that a commit belongs to no ticket."""
     sessions, store = workspace.sessions, workspace.store
-
-    def forget_ended_sessions(view: View) -> None:
-        reader = Reader(workspace, view)
-        for row in reader.rows(sessions.tickets()):
-            ticket = view.ticket(row.id)
-            claim, mine = ticket.active_claim, sessions.on(row.id)
-            # A displaced session must go on being refused while another is at work.
-            needed = claim and any(s == claim["session"] or ticket.displaced(s) for s in mine)
-            if not needed and not (ticket.live and sessions.pending_on(row.id)):
-                sessions.forget(row.id)
-
     with suppress(SlopError, OSError, NeedsOwnProcess):
         fetched = store.repository.ref(FETCHED_REF) or ""
         sql = "SELECT DISTINCT 'refs/heads/' || branch FROM tickets WHERE state = 3 AND branch > ''"
@@ -179,4 +185,4 @@ def tidy(workspace: Workspace) -> None:
         scan_position.replace_lines(workspace.location.state_dir / "hint", lines)
         if sessions.tickets():
             with lock.locked(sessions.guard, 0):
-                store.read(forget_ended_sessions)
+                store.read(lambda view: _tidy_sessions(Reader(workspace, view)))

@@ -49,12 +49,20 @@ class WorktreeSessions:
         with suppress(OSError):
             self._save(ticket_id, [ln for ln in lines if ln.removesuffix(_PENDING) != session])
 
+    def mark_idle(self, idle: bool) -> None:
+        """Tell hooks/commit-msg that none of the sessions here is in progress."""
+        if idle:
+            (self.folder / "idle").touch()
+        else:
+            (self.folder / "idle").unlink(missing_ok=True)
+
     def _save(self, ticket_id: str, lines: list[str]) -> None:
         path = self.folder / ticket_id
         if not lines:
             path.unlink(missing_ok=True)
             return
         self.folder.mkdir(exist_ok=True)
+        self.mark_idle(False)
         draft: Path = self.folder.with_name(f"slop-sessions.{os.getpid()}.tmp")
         draft.write_text("".join(f"{line}\n" for line in lines), "utf-8")
         draft.replace(path)

@@ -231,3 +231,10 @@ class TestLand:
         assert gate.land(solo.api(), second.id).commit == solo.git("rev-parse", "HEAD")
         assert solo.git("status", "--porcelain") == "M notes"
         assert state(solo, second.id) == "done"
+
+    def test_from_a_linked_worktree_of_a_shallow_clone(self, world, remote, forge):
+        forge.commit()
+        lane = world.clone(remote, "shallow", "--depth=1").worktree("lane")
+        job = approved(lane, commits=1)
+        forge.commit()
+        assert gate.land(lane.api(), job.id).commit == main_of(remote)

@@ -96,6 +96,17 @@ class TestCommitMsg:
         hooked.git("commit", "--allow-empty", "-m", "Idle", env=tripwire)
         assert not (tmp_path / "started").exists()
 
+    def test_nor_after_a_pull_has_closed_the_ticket(self, hooked, forge, tripwire, tmp_path):
+        job = work(hooked, commits=1)
+        forge.squash(job.head)
+        hooked.git("switch", "main")
+        hooked.git("pull")
+        hooked.git("commit", "--allow-empty", "-m", "Idle", env=tripwire)
+        assert not (tmp_path / "started").exists()
+        ticket = started(hooked, "next")
+        hooked.commit()
+        assert ticket in message(hooked)
+
     def test_a_displaced_session_is_remembered_while_another_works(self, hooked, grace):
         ticket = started(hooked)
         grace.api().sync()
