@@ -22,9 +22,8 @@ _PLAIN = {
 }
 _FANCY = re.compile(f"[{''.join(_PLAIN)}]")
 # Scripts that put no spaces between words: Thai, Lao, Burmese, Khmer, Chinese and Japanese.
-_UNSPACED = re.compile(
-    "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u9fff\U00020000-\U0003ffff])"
-)
+# It is slow to compile, and most commands never need it.
+_UNSPACED = "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u9fff\U00020000-\U0003ffff])"
 _SPACES_FOR_PUNCTUATION = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in range(256))
 
 
@@ -38,22 +37,17 @@ def folded(text: str) -> str:
 def spaced(text: str) -> bytes:
     """Folded text with only spaces between its words. Each ideograph counts as a word."""
     if not text.isascii():
-        text = " ".join(_UNSPACED.split(text))
+        text = " ".join(re.split(_UNSPACED, text))
     return text.encode().translate(_SPACES_FOR_PUNCTUATION)
 
 
 def is_ideograph(word: str) -> bool:
-    return bool(_UNSPACED.fullmatch(word))
+    return not word.isascii() and bool(re.fullmatch(_UNSPACED, word))
 
 
 def terms(query: str) -> list[str]:
     """What a text must hold, once folded, to match the query."""
     return list(dict.fromkeys(folded(query).replace("\0", " ").split()))
-
-
-def like_pattern(term: str) -> str:
-    """For SQL's LIKE with a backslash as its ESCAPE: any text that holds the term."""
-    return "%" + re.sub(r"[%_\\]", r"\\\g<0>", term) + "%"
 
 
 def spans(text: str, wanted: list[str]) -> list[tuple[int, int]]:

@@ -7,6 +7,7 @@ is checked against the text.
 """
 
 import json
+import re
 import sqlite3
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -149,7 +150,7 @@ def matches(db: sqlite3.Connection, terms: list[str]) -> list[int]:
             if holders != [part]:
                 whole.append(part)
         if not proven:
-            unproven.append(words.like_pattern(term))
+            unproven.append("%" + re.sub(r"[%_\\]", r"\\\g<0>", term) + "%")
 
     source, conditions, parameters = "tickets t", ["1"], []
     if narrowing:

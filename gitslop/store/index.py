@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from pygit2 import Oid
 
-from gitslop.model import ids, lifecycle, likeness, slugs
+from gitslop.model import ids, lifecycle, likeness, slugs, words
 from gitslop.model.events import EDGE_FIELDS
 from gitslop.model.ticket import Ticket
 from gitslop.store import codec, layout, waits
@@ -19,9 +19,9 @@ from gitslop.store.snapshot import Progress, Snapshot, no_progress, read_log
 from gitslop.store.waits import GIVEN
 
 _COLUMNS = (
-    *("id", "state", "parent", "own_defer", "slug", "name", "priority", "owner", "labels"),
-    *("created_at", "updated_at", "active_at", "state_at", "worker", "session", "branch", "head"),
-    *("mr", "reverted", "asking", "asked_at", "conflicted", "events"),
+    *("id", "state", "parent", "own_defer", "slug", "name", "folded_name", "priority", "owner"),
+    *("labels", "created_at", "updated_at", "active_at", "state_at", "worker", "session", "branch"),
+    *("head", "mr", "reverted", "asking", "asked_at", "conflicted", "events"),
 )
 _UPSERT = (
     f"INSERT INTO tickets ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))}) "
@@ -39,6 +39,7 @@ class Filed(NamedTuple):
     edges: list[tuple[str, str, str]]
     names: list[tuple[str, str, str]]
     marks: dict[str, Any]
+    born: str | None = None  # When the ticket came into this tracker.
 
 
 @cache
@@ -56,6 +57,7 @@ def _row(ticket: Ticket, labels: list[str]) -> tuple[Any, ...]:
         ticket.get("defer_until", ""),
         slugs.normal(ticket.slug),
         ticket.name,
+        words.folded(ticket.name),
         ticket.priority,
         ticket.get("owner", ""),
         json.dumps(labels) if labels else "[]",
@@ -104,6 +106,7 @@ def filed(ticket: Ticket) -> Filed:
         return Filed(id, None, [], [], {})
     sets = ticket.sets()
     labels, landing = sets.get("labels", []), ticket.get("landing")
+    imports = [event["imported_at"] for event in ticket.events if "imported_at" in event]
     names = {
         "label": labels,
         "alias": map(slugs.normal, sets.get("aliases", ())),
@@ -118,6 +121,7 @@ def filed(ticket: Ticket) -> Filed:
         [(id, field, target) for field in EDGE_FIELDS for target in sets.get(field, ())],
         [(id, kind, name) for kind, listed in names.items() for name in listed],
         {},
+        min(imports, default=ticket.created_at),
     )
 
 
@@ -209,6 +213,12 @@ class Index:
             self._unsettled.note(log.id, _shape(old.get(log.id)), _shape(log.row))
         rows = [log.row for log in batch if log.row]
         self.db.executemany(_UPSERT, rows)
+        if rows:
+            self.db.execute(
+                """INSERT INTO marks VALUES ('first_born', ?)
+                ON CONFLICT DO UPDATE SET value = excluded.value WHERE excluded.value < value""",
+                (min(log.born for log in batch if log.born),),
+            )
 
         edges = {edge for log in batch for edge in log.edges}
         changed = self._replace("edges", ("src", "kind", "dst"), given, edges)
@@ -251,15 +261,6 @@ class Index:
     def forget_unsettled(self) -> None:
         """For after a rollback."""
         self._unsettled = waits.Unsettled()
-
-    def apply(self, repository: Repository, files: Iterable[tuple[str, Content | None]]) -> None:
-        digests = (_digest(repository, *file) for file in files)
-        for path, problem, log in filter(None, digests):
-            self.db.execute("DELETE FROM problems WHERE path = ?", (path,))
-            if problem:
-                row = (path, layout.locate(path)[0], problem)
-                self.db.execute("INSERT INTO problems VALUES (?, ?, ?)", row)
-            self.file([log] if log else [])
 
 
 def _shape(row: sqlite3.Row | tuple[Any, ...] | None) -> waits.Shape | None:

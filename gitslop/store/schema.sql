@@ -10,6 +10,7 @@ CREATE TABLE tickets (
     own_defer TEXT NOT NULL,
     slug TEXT NOT NULL,
     name TEXT NOT NULL,
+    folded_name TEXT NOT NULL,
     priority INT NOT NULL,
     owner TEXT NOT NULL,
     labels TEXT NOT NULL,
@@ -32,7 +33,8 @@ CREATE TABLE tickets (
     busy_below INT NOT NULL DEFAULT 0,
     defer_until TEXT NOT NULL DEFAULT ''
 ) WITHOUT ROWID;
-CREATE INDEX in_order ON tickets (state, priority, created_at, id, labels);
+-- The columns after `id` let a listing filter on them without reading the rows.
+CREATE INDEX in_order ON tickets (state, priority, created_at, id, labels, slug, folded_name);
 CREATE INDEX by_slug ON tickets (slug);
 CREATE INDEX by_parent ON tickets (parent, state) WHERE parent IS NOT NULL;
 CREATE INDEX unheld ON tickets (state, priority, created_at, id, labels)

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Self
 
 from gitslop.errors import BadInput
-from gitslop.model import lifecycle, limits, times, words
+from gitslop.model import lifecycle, limits, slugs, times, words
 from gitslop.model.base import split_actor
 from gitslop.model.events import State
 from gitslop.store.waits import GIVEN, LIVE_STATES, with_descendants
@@ -101,14 +101,8 @@ class Selection:
         """With the text in its name or slug, whatever the case and accents."""
         if not text or text.isspace():
             return self
-        self.reader.index.db.create_function("folded", 1, words.folded, deterministic=True)
-        # LIKE is many times quicker than folding, and comes to the same for ASCII.
-        plain = "length(t.name || t.slug) = length(CAST(t.name || t.slug AS BLOB))"
-        return self.where(
-            f"iif({plain}, t.name || ' ' || t.slug, folded(t.name || ' ' || t.slug)) "
-            "LIKE ? ESCAPE '\\'",
-            words.like_pattern(words.folded(limits.checked_name(text, "text to look for"))),
-        )
+        clause = "instr(t.folded_name, ?) OR instr(t.slug, ?)"
+        return self.where(clause, words.folded(text), slugs.normal(text))
 
     def children_of(self, ref: str | None) -> Self:
         if ref is None:
