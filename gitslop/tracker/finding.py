@@ -12,6 +12,9 @@ from gitslop.tracker.reader import Reader
 from gitslop.tracker.readiness import Selection
 from gitslop.tracker.rows import Row
 
+# At each key press. Beyond the most urgent so many, a name is found by search.
+_NAMES_READ = 3000
+
 rows = reads(Reader.rows)
 
 
@@ -55,7 +58,7 @@ def find(
 
 @reads
 def suggest(reader: Reader, typed: str, limit: int) -> list[Row]:
-    """The ticket so named, those whose id or slug begins so, then live ones with such a name."""
+    """The ticket so named, those whose id or slug begins so, then those with such a name."""
     start = slugs.normal(typed)
     if not start:
         return reader.select("WHERE state IN (2, 3) ORDER BY active_at DESC LIMIT ?", limit)
@@ -66,8 +69,11 @@ def suggest(reader: Reader, typed: str, limit: int) -> list[Row]:
     for column, text in beginnings:
         clauses = f"WHERE t.{column} BETWEEN ?1 AND ?1 || char(0x10FFFF) LIMIT ?2"
         found += sorted(reader.select(clauses, text, limit), key=lambda row: row.state == "done")
-    named = Selection(reader).where(f"t.state < {LIVE_STATES}")
-    for word in typed.lower().split()[:limit]:
-        named.where("instr(lower(t.name), ?) OR instr(t.slug, ?)", word, slugs.normal(word))
-    found += named.rows("t.state", limit)
+    named = Selection(reader).where(
+        f"""t.id IN (SELECT id FROM tickets WHERE state IN (2, 3) UNION ALL
+        SELECT * FROM (SELECT id FROM tickets ORDER BY state, priority LIMIT {_NAMES_READ}))"""
+    )
+    for word in typed.split()[:limit]:
+        named.named(word)
+    found += named.rows(f"t.state >= {LIVE_STATES}, t.priority", limit)
     return list({row.id: row for row in found}.values())[:limit]

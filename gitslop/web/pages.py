@@ -18,6 +18,7 @@ Context = dict[str, Any]
 
 _ROWS = 50
 _CARDS = 15
+_PARENTS = 10
 _NEEDS = 4  # Of each kind, so that a heap of stale work hides no question.
 _WORKING = 6
 _READY = 6
@@ -85,7 +86,7 @@ def board(visit: Visit) -> Context:
 
 
 def tree(visit: Visit) -> Context:
-    size = _ROWS if visit.get("root") else _CARDS
+    size = _ROWS if visit.get("root") else _PARENTS
     forest = progress.forest(visit.workspace, visit.get("root"), **visit.paging(size))
     shown = list(forest.branches)
     for branch in shown:

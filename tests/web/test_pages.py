@@ -250,6 +250,15 @@ def test_the_timeline_has_the_newest_first(solo, site):
     assert oldest.startswith("Ada created Job")
 
 
+def test_the_jump_suggests_by_handle_slug_and_words_of_the_name(solo, site):
+    handle = solo.api().new("Café menu", slug="lunch").handle
+    solo.new("Other")
+    for typed in (handle, handle[2:7], "lun", "MENU cafe"):
+        suggested, search = site.page(f"/jump?q={typed}").all("a")
+        assert "Café menu" in suggested.text
+        assert search["href"].startswith("/tickets?q=")
+
+
 def test_a_slug_with_a_slash_is_an_address(solo, site):
     solo.new("Crash", slug="bug/crash")
     assert site.page("/tickets/bug/crash").one("h1").text == "Crash"
