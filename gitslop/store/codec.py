@@ -1,5 +1,6 @@
 """Events and tickets as TOML."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -40,11 +41,18 @@ def encode_log(events: list[Event], extras: Mapping[str, Any] | None = None) -> 
     return rtoml.dumps(document).encode()
 
 
+def comparable(value: Any) -> str:
+    """For choosing between contents. TOML writers differ in their quoting, and so would choose
+    differently; this is the same in every version.
+    """
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), default=lambda t: t.isoformat())
+
+
 def preferred(one: Event, other: Event) -> Event:
-    """Of two contents for one id: a redacted stub, else the smaller canonical bytes."""
+    """Of two contents for one id: a redacted stub, else the smaller."""
     if one == other:
         return one
-    return min(one, other, key=lambda event: (not event.get("redacted"), encode_log([event])))
+    return min(one, other, key=lambda event: (not event.get("redacted"), comparable(event)))
 
 
 def union(*logs: list[Event]) -> list[Event]:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import rtoml
 from pygit2.enums import FileMode
 
 from gitslop.model.events import Event
@@ -115,11 +114,11 @@ def _merge_log(
 
 def _differ(one: Log, other: Log) -> bool:
     # Equality alone would find a NaN in an unknown field different for ever.
-    return one != other and codec.encode_log(*one) != codec.encode_log(*other)
+    return one != other and codec.comparable(one) != codec.comparable(other)
 
 
 def _merge_extras(mine: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Any]:
     merged = mine | theirs
     for key in mine.keys() & theirs.keys():
-        merged[key] = min(mine[key], theirs[key], key=lambda value: rtoml.dumps({"": value}))
+        merged[key] = min(mine[key], theirs[key], key=codec.comparable)
     return merged

@@ -48,7 +48,12 @@ def test_the_fix_of_a_finding_ends_it(ada, problem):
 
 def test_doctor_passes_on_what_is_wrong_with_the_hooks(world, remote):
     clone = world.clone(remote, "hooked", hooks=True)
-    (clone.path / ".git/hooks/pre-push").unlink()
+    # Which of the two holds the hook depends on git's version.
+    (clone.path / ".git/hooks/pre-push").unlink(missing_ok=True)
+    for key in clone.git(
+        "config", "--name-only", "--get-regexp", "^hook.*pre-push", code=None
+    ).split():
+        clone.git("config", "--unset", key)
 
     assert "pre-push" in clone.slop("doctor", code=1).out
 
