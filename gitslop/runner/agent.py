@@ -62,6 +62,7 @@ class Agent:
         command = command._replace(env={**command.env, **env})
         log, began = self.report.log, time.monotonic()
         log.touch()
+        self.report.prompt = prompt
         try:
             self.exit_code = processes.supervise(
                 command, self.worktree.cwd, log, marker, limit, read_and_watch

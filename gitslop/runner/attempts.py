@@ -23,7 +23,6 @@ class Attempts:
         self.crew = lane.crew
         self.adopted = adopted
         self.delivery: Delivery | None = None
-        self._needs_agent = True
 
     def run(self) -> Outcome:
         lane = self.lane
@@ -47,7 +46,6 @@ class Attempts:
             self._lock_ticket(stack)
             if self.adopted:
                 ledger.note(lane.clone, lane.job, "A new runner took over from one that ended.")
-                self._needs_agent = lane.standing().ticket.state != "review"
             return self._until_delivered()
         except HandBack as reason:
             found = lane.standing()
@@ -70,16 +68,19 @@ class Attempts:
         while True:
             lane.spec = None
             try:
-                return self._attempt(feedback)
+                if outcome := self._attempt(feedback):
+                    return outcome
+                continue
             except Rewritten:
                 lane.say("has a new spec, so its agent starts again")
                 feedback = "Someone rewrote the ticket meanwhile. Read it afresh."
-                self._needs_agent = True
+                lane.berth.needs_agent = True
                 continue
             except Failure as caught:
                 failure = caught
-            lane.spec, self._needs_agent = None, self._needs_agent or failure.rework
-            count = ledger.fail(lane.clone, lane.job, failure.reason, rework=self._needs_agent)
+            lane.spec = None
+            lane.berth.needs_agent |= failure.rework
+            count = ledger.fail(lane.clone, lane.job, failure.reason, rework=lane.berth.needs_agent)
             log = f" (see {lane.log})" if lane.log.name else ""
             lane.say(f"failed attempt {count} of {RETRIES + 1}: {failure.reason}{log}")
             lane.claim_again()
@@ -93,7 +94,8 @@ class Attempts:
             feedback, lane.phase = prompts.joined(failure.reason, failure.detail), "backing off"
             lane.sleep(self.crew.timing.backoff * 2 ** (count - 1))
 
-    def _attempt(self, feedback: str) -> Outcome:
+    def _attempt(self, feedback: str) -> Outcome | None:
+        """None if an outage cut it short."""
         lane = self.lane
         try:
             lane.phase = "preparing"
@@ -102,14 +104,16 @@ class Attempts:
             if found.loss:
                 raise Lost(found.loss)
             self.delivery = delivery = Delivery.prepared(lane, found.ticket)
-            if self._needs_agent and not self._have_agent_work(delivery, feedback):
+            if lane.berth.needs_agent and not self._have_agent_work(delivery, feedback):
                 return "closed"
-            self._needs_agent = False
+            lane.berth.needs_agent = False
             return delivery.deliver()
         except BranchInUse as error:
             raise Failure(str(error), rework=False) from None
         except (GitFailed, RemoteFailed) as error:
             lane.check_stopping()
+            if isinstance(error, RemoteFailed) and lane.await_remote():
+                return None
             # Git's words may name local paths, and so stay out of the tracker.
             lane.say(str(error))
             raise Failure("git failed, as the runner's output explains", rework=False) from None

@@ -1,7 +1,7 @@
 """What a lane leaves on disk, so that the next runner can tell that its ticket was abandoned.
 
-A berth is a file that lists the lane's sessions, each written before it is claimed. The runner
-holds a lock on it, which the system frees however the runner ends.
+A berth is a file that lists the lane's sessions, each written before it is claimed, and the stages
+that it reaches. The runner holds a lock on it, which the system frees however the runner ends.
 """
 
 from collections.abc import Iterator
@@ -10,8 +10,9 @@ from pathlib import Path
 
 from gitslop.git.location import Location
 from gitslop.model import ids
-from gitslop.runner import processes
 from gitslop.store import lock
+
+_WORKING, _DELIVERING = "working", "delivering"
 
 
 def folder(location: Location, name: str) -> Path:
@@ -37,21 +38,32 @@ class Berth:
 
     @classmethod
     def abandoned(cls, location: Location) -> Iterator["Berth"]:
-        """Those that no runner holds, with whatever still ran in them ended."""
+        """Those that no runner holds."""
         for path in sorted(folder(location, "lanes").glob("*.lane")):
             with suppress(lock.Busy):
-                berth = cls(path)
-                processes.end_survivors(berth.marker)
-                yield berth
+                yield cls(path)
 
     def sessions(self) -> list[str]:
-        return self.path.read_text().split()
+        return [line for line in self.path.read_text().split() if line.startswith("s-")]
 
     def new_session(self) -> str:
         session = ids.random_id("s")
-        with self.path.open("a") as stream:
-            stream.write(f"{session}\n")
+        self._append(session)
         return session
+
+    @property
+    def needs_agent(self) -> bool:
+        """False while an agent's finished work is being delivered."""
+        text = self.path.read_text()
+        return text.rfind(_WORKING) >= text.rfind(_DELIVERING)
+
+    @needs_agent.setter
+    def needs_agent(self, needed: bool) -> None:
+        self._append(_WORKING if needed else _DELIVERING)
+
+    def _append(self, line: str) -> None:
+        with self.path.open("a") as stream:
+            stream.write(f"{line}\n")
 
     def release(self) -> None:
         """Leave it for a runner to pick up."""

@@ -11,7 +11,7 @@ from pydantic import Field
 from gitslop.errors import BadInput, NotFound, RemoteFailed
 from gitslop.model.base import Model
 from gitslop.model.events import Usage
-from gitslop.runner import agent, ledger
+from gitslop.runner import agent, ledger, processes
 from gitslop.runner.attempts import Attempts
 from gitslop.runner.berths import Berth
 from gitslop.runner.crew import Crew
@@ -67,7 +67,13 @@ class Fleet:
     def plan(self) -> Ran:
         """What `run` would start now."""
         follow.fetch_base(self.workspace)
-        jobs = ledger.next_up(self.workspace, self.crew.provider, self.labels, self.agents)
+        jobs = []
+        for berth in Berth.abandoned(self.workspace.location):
+            if (job := self._job_in(berth)) and self._is_wanted(job):
+                jobs.append(job)
+            berth.release()
+        jobs += ledger.next_up(self.workspace, self.crew.provider, self.labels, self.agents)
+        del jobs[self.agents :]
         self.worked = [Worked(ticket=j.row, outcome=None, branch=j.branch, usage={}) for j in jobs]
         return self._result([job.row.id for job in jobs])
 
@@ -197,14 +203,21 @@ class Fleet:
     def _adopt(self) -> None:
         """Take up what a dead runner of this clone left."""
         for berth in Berth.abandoned(self.workspace.location):
-            job = ledger.job_of(self.workspace, berth.sessions(), self.crew.provider)
+            processes.end_survivors(berth.marker)
+            job = self._job_in(berth)
             if job is None:
                 berth.remove()
-            elif self._has_room() and set(self.labels) <= set(job.row.labels):
+            elif self._has_room() and self._is_wanted(job):
                 self.crew.say(f"{job.row.handle} is picked up from an earlier run: {job.row.name}")
                 self._open_lane(berth, job, adopted=True)
             else:
                 berth.release()
+
+    def _job_in(self, berth: Berth) -> Job | None:
+        return ledger.job_of(self.workspace, berth.sessions(), self.crew.provider)
+
+    def _is_wanted(self, job: Job) -> bool:
+        return set(self.labels) <= set(job.row.labels)
 
     def _open_lane(self, berth: Berth, job: Job, *, adopted: bool) -> None:
         if not self.lanes:

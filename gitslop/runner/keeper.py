@@ -5,7 +5,6 @@ The group ends when the program does, or when the other end of the pipe LIFELINE
 system sees to if the runner is killed. This runs as a script, without the package on its path.
 """
 
-import fcntl
 import os
 import signal
 import sys
@@ -13,8 +12,12 @@ import threading
 import time
 from contextlib import suppress
 
+if sys.platform != "win32":  # `help` imports this there too.
+    import fcntl
+
 SECONDS_TO_EXIT = 3.0
 _CANNOT_RUN = 127
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 def end_group(group: int) -> None:
@@ -27,8 +30,25 @@ def end_group(group: int) -> None:
         os.killpg(group, signal.SIGKILL)
 
 
+def _adopt_orphans() -> None:
+    """A dead process stays in its group until it is waited for, which in a container nothing
+    else may ever do.
+    """
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def _bury_orphans() -> None:
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+
+
 def keep(lifeline: int, marker: int, command: list[str]) -> int:
     os.set_inheritable(lifeline, False)
+    _adopt_orphans()
     ignored_by_python = (signal.SIGPIPE, signal.SIGXFSZ)
     try:
         leader = os.posix_spawnp(
@@ -44,7 +64,10 @@ def keep(lifeline: int, marker: int, command: list[str]) -> int:
         end_group(leader)
 
     threading.Thread(target=end_with_the_runner, daemon=True).start()
-    code = os.waitstatus_to_exitcode(os.waitpid(leader, 0)[1])
+    while (ended := os.wait())[0] != leader:
+        pass
+    code = os.waitstatus_to_exitcode(ended[1])
+    threading.Thread(target=_bury_orphans, daemon=True).start()
     end_group(leader)
     # A daemon that left the group may still have the file open.
     fcntl.flock(marker, fcntl.LOCK_UN)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from gitslop.errors import RemoteFailed
 from gitslop.git.location import Location
 from gitslop.model import times
 from gitslop.model.events import Usage
@@ -61,10 +62,16 @@ class Lane:
 
     def claim_again(self) -> None:
         """If the agent itself stopped or closed the ticket."""
-        if not self.standing().held:
-            session = self.berth.new_session()
-            self.job = ledger.take_again(self.clone, self.job, self.crew.provider, session)
-            self.clone.session = session
+        if self.standing().held:
+            return
+        session = self.berth.new_session()
+        while self.job.session != session:
+            try:
+                self.job = ledger.take_again(self.clone, self.job, self.crew.provider, session)
+            except RemoteFailed:
+                if not self.await_remote():
+                    raise
+        self.clone.session = session
 
     def _new_log(self, kind: str) -> Path:
         stamp = times.now().replace(":", "").replace(".", "-")

@@ -194,7 +194,8 @@ def take_again(workspace: Workspace, job: Job, provider: Provider, session: str)
     renewed = job._replace(session=session)
 
     def attempt(writer: Writer) -> None:
-        _claim(writer, _ours(writer, job).ticket, renewed, provider)
+        if not _standing(writer, renewed).held:  # An earlier try may have arrived unanswered.
+            _claim(writer, _ours(writer, job).ticket, renewed, provider)
 
     publishing.hand_off(workspace, attempt, claim=True)
     return renewed

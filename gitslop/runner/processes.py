@@ -1,6 +1,5 @@
 """Supervised programs: agents, checks and the command that opens a merge request."""
 
-import fcntl
 import os
 import subprocess
 import sys
@@ -14,6 +13,9 @@ from typing import NamedTuple
 from gitslop.git.location import unbound_environment
 from gitslop.runner import keeper
 from gitslop.store import lock
+
+if sys.platform != "win32":  # `help` imports this there too.
+    import fcntl
 
 _WATCH_SECONDS = 0.2
 _TAIL_BYTES = 4000

@@ -17,7 +17,8 @@ above, it holds.
 - If you need a person, `git slop ask {handle} "QUESTION"` and exit. An agent resumes here after
   the answer.
 - The work will be merged into `{base}`. Earlier attempts may have left commits or changes here;
-  look at `git status` and `git log {base}..` first.
+  look at `git status` and `git log {base}..` first. If the last commit is marked WIP, amend it or
+  commit on top of it: work that ends in one counts as unfinished.
 """
 
 

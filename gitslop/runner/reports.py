@@ -20,14 +20,14 @@ _SAID = (
     "content tool_name result response error.message error.data.message error message"
 )
 _LIMITED = re.compile(
-    r"hit your .{0,20}limit|usage.limit|rate.?limit(ed|.error|.{0,9}(reached|exceeded))"
+    r"(hit|reached) your .{0,20}limit|(usage|rate).?limit(_error|.{0,12}(reached|exceeded))"
     r"|quota.{0,20}(exceeded|exhausted|reached)|exceeded your.{0,20}quota"
     r"|exhausted your|RESOURCE_EXHAUSTED|too many requests|provider\.(rate-limit|quota)"
     r'|"status(_?code)?": ?429\b',
     re.IGNORECASE,
 )
 _SIGNED_OUT = re.compile(
-    r"please run /login|invalid api key|401 unauthorized|please set an auth method", re.IGNORECASE
+    r"please run /login|unexpected status 401|please set an auth method", re.IGNORECASE
 )
 
 
@@ -74,6 +74,7 @@ class Report:
         self.usage = Usage()
         self.last_line = ""
         self.resets_at: float | None = None
+        self.prompt = ""  # An agent may repeat it, and a ticket may speak of limits.
         self._meters = meters
         self._position = 0
         self._document = bytearray()
@@ -82,11 +83,14 @@ class Report:
 
     @property
     def limited(self) -> bool:
-        return self.resets_at is not None or any(map(_LIMITED.search, self._complaints))
+        return self.resets_at is not None or self._complains_of(_LIMITED)
 
     @property
     def signed_out(self) -> bool:
-        return any(map(_SIGNED_OUT.search, self._complaints))
+        return self._complains_of(_SIGNED_OUT)
+
+    def _complains_of(self, sign: re.Pattern[str]) -> bool:
+        return any(sign.search(line) and line not in self.prompt for line in self._complaints)
 
     def read(self, *, to_the_end: bool = False) -> None:
         with self.log.open("rb") as stream:

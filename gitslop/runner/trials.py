@@ -182,7 +182,7 @@ class Laboratory:
         path.mkdir()
         git_dir, ours = path / ".git", self.location.common_dir
         copy = replace(self.location, cwd=path, git_dir=git_dir, common_dir=git_dir, work_tree=path)
-        run.git(copy, "init", "--quiet", f"--initial-branch={branch}")
+        run.git(copy, "init", "--quiet", "--object-format=sha1", f"--initial-branch={branch}")
         (git_dir / "objects" / "info" / "alternates").write_bytes(bytes(ours / "objects"))
         with suppress(FileNotFoundError):
             shutil.copy(ours / "shallow", git_dir)

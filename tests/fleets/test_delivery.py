@@ -71,6 +71,21 @@ def test_a_repository_without_a_remote_lands_on_its_own_base(stage, solo):
     assert "work" in files(solo) and ticket(solo, id).state == "done"
 
 
+def test_a_shallow_clone_lands_work_in_six_pushes(stage, world, ada, remote):
+    ada.commit("Second", {"second": "2"})
+    ada.git("push", "--quiet")
+    ada.new("Job")
+    ada.api().sync()
+    shallow = world.clone(remote, "shallow", "--depth=1", hooks=True)
+    hook = remote.path / "hooks" / "post-receive"
+    hook.write_text("#!/bin/sh\necho push >> pushes\n")
+    hook.chmod(0o755)
+    stage.agent(shallow, "commit work", check="true")
+    assert stage.run(shallow, "--land") == ["landed"]
+    assert files(remote) == ["second", "work"]
+    assert (remote.path / "pushes").read_text().count("push") == 6
+
+
 def test_a_failed_check_goes_back_with_its_output_which_stays_out_of_the_tracker(stage, ada):
     id = ada.new("Job")
     stage.agent(

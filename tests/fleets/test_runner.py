@@ -1,15 +1,18 @@
 """The runner itself: starting, idling, being interrupted and being killed."""
 
 import os
+import pty
+import re
 import signal
+import termios
 import time
+from contextlib import suppress
 
 import pytest
 
 from gitslop.tracker import configuring
 from tests.fleets.stage import branch, failures, files, ticket, worktrees
 from tests.support.helpers import eventually
-from tests.support.terminal import on_terminal
 from tests.support.world import finished
 
 
@@ -86,9 +89,23 @@ def test_after_kill_9_the_next_run_carries_on_without_a_second_agent(
     else:
         eventually(lambda: not stage.running(id))
 
+    assert [each["ticket"]["id"] for each in ada.json("run", "--dry-run")["tickets"]] == [id]
     assert stage.run(ada, "--land") == ["landed"]
     assert not stage.running(id)
     assert (files(remote), len(ticket(ada, id).claims)) == (["half", "rest"], 1)
+
+
+def test_finished_work_needs_no_second_agent_after_kill_9(stage, ada):
+    id = ada.new("Job")
+    stage.program("slow-check", "hang")
+    stage.agent(ada, "commit", check="slow-check")
+    runner = stage.start(ada)
+    stage.waiting(id, 2)
+    runner.kill()
+    finished(runner)
+    ada.git("config", "slop.check", "true")
+    assert stage.run(ada) == ["review"]
+    assert (stage.launches(id), stage.running(id, 2)) == (2, False)
 
 
 def test_work_that_was_being_landed_is_landed_by_the_next_run(stage, ada, grace, remote):
@@ -190,13 +207,30 @@ def test_the_live_view_shows_lanes_queue_and_questions_as_plain_text(stage, ada)
         ada,
         r"""
         echo '{"usage": {"input_tokens": 1200, "output_tokens": 34}}'
-        printf 'Brushing \033]0;title\007\n'; sleep 1.5; commit
+        printf 'Brushing \033]0;title\007\n'; hang
         """,
     )
-    shown = on_terminal(ada, "run", "--until-idle", columns=120)
-    for text in ("1 of 1 lane busy", "Painting [bold]", "0:01", "1,234 tokens", "Brushing \\x1b"):
-        assert text in shown
-    assert "Queued job" in shown and "Which way?" in shown and "\x1b]0;" not in shown
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (40, 120))
+    runner = stage.start(ada, env={"TERM": "xterm"}, stdin=theirs, stdout=theirs, stderr=theirs)
+    os.close(theirs)
+    os.set_blocking(ours, False)
+    shown = bytearray()
+
+    def showing():
+        with suppress(BlockingIOError):
+            shown.extend(os.read(ours, 65536))
+        lane = rb"1 of 1 lane busy.*Painting \[bold\].*\d:\d\d.*1,234 tokens.*Brushing \\x1b"
+        return re.search(lane + rb".*Queued job.*Which way\?", shown, re.DOTALL)
+
+    eventually(showing)
+    assert b"\x1b]0;" not in shown
+
+    # The terminal goes away, as when its window is closed.
+    os.close(ours)
+    runner.send_signal(signal.SIGHUP)
+    runner.wait(60)
+    assert ada.ready() == ["painting-bold", "queued-job"]
 
 
 @pytest.mark.parametrize(

@@ -49,10 +49,10 @@ def test_failures_are_counted_across_runners_and_back_off(stage, ada, grace):
 
 def test_the_time_limit_ends_an_agent_with_its_children(stage, ada):
     id = ada.new("Job")
-    stage.agent(ada, 'commit "$n"; [ $n = 1 ] && hang', run_timeLimit="2s")
-    assert stage.run(ada) == ["review"]
-    assert failures(ada, id) == ["the agent ran past the time limit of 2 s"]
-    assert not stage.running(id)
+    stage.agent(ada, 'commit "$n"; hang', run_timeLimit="1s")
+    assert stage.run(ada) == ["gave_up"]
+    assert failures(ada, id) == ["the agent ran past the time limit of 1 s"] * 4
+    assert not any(stage.running(id, launch) for launch in (1, 2, 3, 4))
 
 
 def test_children_that_outlive_the_agent_are_ended_even_if_they_ignore_sigterm(stage, ada):
@@ -101,6 +101,12 @@ def test_a_usage_limit_costs_no_retry(stage, ada, sign):
     stage.agent(ada, f"if [ $n -lt 6 ]; then {sign}; else commit; fi", run_pause=0)
     assert stage.run(ada) == ["handed_back"] * 5 + ["review"]
     assert failures(ada, id) == []
+
+
+def test_a_ticket_that_speaks_of_a_limit_is_not_one(stage, ada):
+    ada.new("Job", details="Show: You've hit your usage limit")
+    stage.agent(ada, 'grep "usage limit" "$here/prompt"; exit 1', run_pause=0)
+    assert stage.run(ada) == ["gave_up"]
 
 
 def test_a_usage_limit_pauses_every_launch(stage, ada):
