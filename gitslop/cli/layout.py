@@ -1,7 +1,6 @@
 """Pieces of text that the looking commands share."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from gitslop.cli import rendering
 from gitslop.cli.text import Page, Styled
@@ -9,13 +8,6 @@ from gitslop.tracker.rows import Row
 
 # Indenting further would give a long chain a quadratic size.
 DEEPEST = 8
-
-
-def local_time(at: str) -> str:
-    try:
-        return f"{datetime.fromisoformat(at).astimezone():%Y-%m-%d %H:%M}"
-    except (ValueError, OverflowError):
-        return at  # Another clone's clock may have said anything.
 
 
 def headline(page: Page, row: Row, indent: str = "") -> None:

@@ -1,7 +1,8 @@
-"""An event's payload in a line of plain words."""
+"""Events, values and times in plain words."""
 
 import json
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from typing import Any
 
 from gitslop.model import ids, limits
@@ -19,8 +20,17 @@ def brief(value: object, longest: int = _LONGEST_VALUE) -> str:
     return text if len(text) <= longest else f"{text[: longest - 1]}…"
 
 
+def local_time(at: str) -> str:
+    try:
+        return f"{datetime.fromisoformat(at).astimezone():%Y-%m-%d %H:%M}"
+    except (ValueError, OverflowError):
+        return at  # Local time may lie outside the calendar.
+
+
 def shown(key: str, value: Any) -> str:
     """A field's value, or a member of a set."""
+    if key == "defer_until":
+        return local_time(value)
     if key == "owner":
         return Actor.of(value).name
     if key in ("parent", "blocked_by", "relates_to", "discovered_from") and value[:2] == "t-":

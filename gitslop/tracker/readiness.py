@@ -1,4 +1,4 @@
-"""Ready and stale, which depend on the time, as conditions over the index."""
+"""Choosing tickets from the index: ready, stale, and the filters of listings."""
 
 import json
 import re
@@ -14,6 +14,7 @@ from gitslop.model.base import split_actor
 from gitslop.model.events import State
 from gitslop.store.waits import GIVEN, LIVE_STATES, with_descendants
 from gitslop.tracker import fields, past
+from gitslop.tracker.narration import local_time
 from gitslop.tracker.reader import Reader
 from gitslop.tracker.rows import Row
 
@@ -142,7 +143,8 @@ class Selection:
     def _groups(self) -> list[sqlite3.Row]:
         """The state, priority and number of the tickets that match, without reading any."""
         table = "label_tally" if self.labels else "tally"
-        return self._query("state, priority, sum(tickets) n", table, "GROUP BY 1, 2 HAVING n")
+        grouped = "GROUP BY 1, 2 HAVING n ORDER BY 1, 2"
+        return self._query("state, priority, sum(tickets) n", table, grouped)
 
     def total(self) -> int:
         if self.tallied:
@@ -175,9 +177,8 @@ class Selection:
         groups = self._groups()
         total = sum(group["n"] for group in groups)
         if self.labels and (rare := self._with_rare_label()) is not None:
-            return Selection(self.reader).among(self.keeping(rare)).rows(
-                order, limit, offset
-            ), total
+            few = self.keeping(rare)
+            return Selection(self.reader).among(few).rows(order, limit, offset), total
         for state, priority, size in groups:
             wanted = min(size - offset, (limit or total) - len(rows))
             if wanted > 0:
@@ -206,6 +207,6 @@ def obstacles(reader: Reader, ticket_id: str) -> list[str]:
         "is blocked": blocked,
         "has unfinished children": busy_below,
         "has an unanswered question": asking,
-        f"is deferred until {defer_until[:10]}": defer_until > past.now(reader),
+        f"is deferred until {local_time(defer_until)}": defer_until > past.now(reader),
     }
     return [reason for reason, holds in reasons.items() if holds]

@@ -109,8 +109,10 @@ def _attach(
     db: sqlite3.Connection, source: sqlite3.Connection, name: str, views: dict[str, str]
 ) -> None:
     path = source.execute("PRAGMA database_list").fetchone()["file"]
-    db.execute(f"ATTACH ? AS {name}", (f"{Path(path).as_uri()}?mode=ro" if path else ":memory:",))
-    if not path:
+    if Path(path).is_file():
+        db.execute(f"ATTACH ? AS {name}", (f"{Path(path).as_uri()}?mode=ro",))
+    else:
+        db.execute(f"ATTACH ':memory:' AS {name}")
         image = bytearray(source.serialize())
         image[18:20] = b"\1\1"  # A copy keeps the header's mark of WAL, which memory can't have.
         db.deserialize(image, name=name)
@@ -125,12 +127,11 @@ def _only_reading(action: int, subject: str | None, *_: str | None) -> int:
     return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
 
 
-def _guard(db: sqlite3.Connection, seconds: float) -> None:
+def _guard(db: sqlite3.Connection, deadline: float) -> None:
     # The first use of a table-valued function looks like a write to the schema.
     for function in ("json_each", "json_tree", *(f"pragma_{name}" for name in _DESCRIBING)):
         with suppress(sqlite3.OperationalError):
             db.execute(f"SELECT * FROM {function} LIMIT 0")
-    deadline = time.monotonic() + seconds
     db.set_progress_handler(lambda: time.monotonic() > deadline, _STEPS_BETWEEN_LOOKS)
     db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
     db.set_authorizer(_only_reading)
@@ -158,7 +159,9 @@ def _answer(db: sqlite3.Connection, query: str, limit: int, offset: int) -> Tabl
         try:
             nested = f"SELECT count(*) FROM ({query.rstrip().rstrip(';')}\n)"
             total = db.execute(nested).fetchone()[0]
-        except sqlite3.OperationalError:
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_ERROR:
+                raise
             total += 1 + sum(1 for _ in cursor)
     return Table(columns=columns, rows=rows, total=total)
 
@@ -195,13 +198,16 @@ def sql(
             _attach(db, reader.index.db, "cached", _index_views(reader))
             if envelopes:
                 _attach(db, envelopes, "journal", _JOURNAL_VIEWS)
-            _guard(db, timeout)
+            deadline = time.monotonic() + timeout
+            _guard(db, deadline)
             try:
                 return _answer(db, query, limit, offset)
             except sqlite3.Error as error:
                 # The query itself can cause the operational errors that look like damage.
                 if database.is_damage(error) and not isinstance(error, sqlite3.OperationalError):
                     raise
+                if str(error) == "interrupted" and time.monotonic() <= deadline:
+                    raise KeyboardInterrupt from None  # SQLite swallowed it.
                 raise _refusal(error, timeout) from None
 
     needs_journal = any(view in query.lower() for view in _JOURNAL_VIEWS)

@@ -4,11 +4,12 @@ import pytest
 
 from gitslop.errors import BadInput, NotFound
 from gitslop.model import times
-from gitslop.tracker import memory, past, questions
+from gitslop.tracker import events, memory, past, questions
 from gitslop.tracker.diff import diff
 from tests.looking.scenes import create, creation, hours_ago, record, slugs
 from tests.looking.test_readiness import Plan
 from tests.support.world import sync_all
+from tests.sync.scenes import use_new_git
 
 
 def views(tracker, names, at=None):
@@ -107,3 +108,18 @@ def test_a_digest_since_a_commit_has_what_was_merged_in_late(ada, grace):
     sync_all(grace, ada)
     assert slugs(diff(ada.api(), "1d").tickets) == []
     assert slugs(diff(ada.api(), tip).tickets) == ["old"]
+
+
+@pytest.mark.parametrize("option", ["--filter=blob:none", "--ref-format=reftable"])
+def test_old_commits_can_be_read_in_other_kinds_of_clone(world, remote, ada, monkeypatch, option):
+    if "reftable" in option:
+        use_new_git(monkeypatch)
+    remote.git("config", "uploadpack.allowFilter", "true")
+    ada.new("Old", slug="one")
+    cursor = events.poll(ada.api()).poll_cursor
+    ada.api().update("one", name="New")
+    ada.api().sync()
+
+    tracker = world.clone(remote, "other", option).api()
+    assert tracker.show("one", at="refs/slop/main~1").ticket.name == "Old"
+    assert [e.payload for e in events.poll(tracker, cursor).events] == [{"set": {"name": "New"}}]

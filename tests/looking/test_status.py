@@ -68,3 +68,12 @@ def test_an_external_parent_is_shown_with_its_link(solo):
     solo.new("Child", parent="jira:SHOP-1")
     assert solo.show("child")["parent_url"] == "https://jira.example/browse/SHOP-1"
     assert "jira:SHOP-1  https://jira.example/browse/SHOP-1" in solo.slop("show", "child").out
+
+
+def test_a_deferral_is_told_in_local_time(solo):
+    zone = {"TZ": "JST-9"}
+    solo.new("Later")
+    solo.run("git", "slop", "update", "later", "--defer", "2999-03-01", env=zone)
+    assert (
+        "deferred until 2999-03-01 00:00" in solo.run("git", "slop", "why", "later", env=zone).out
+    )

@@ -6,13 +6,12 @@ from typer import Argument
 
 from gitslop.cli import rendering
 from gitslop.cli.call import Call
-from gitslop.cli.layout import local_time
 from gitslop.cli.options import Budget, Limit, Offset
 from gitslop.cli.text import Page, Styled, counted
 from gitslop.model.events import SET_FIELDS
 from gitslop.tracker import diff as comparing
 from gitslop.tracker.diff import Changed, Digest, FieldChange, Heading
-from gitslop.tracker.narration import brief, shown
+from gitslop.tracker.narration import brief, local_time, shown
 from gitslop.tracker.paging import DEFAULT_LIMIT
 
 _TITLES: dict[Heading, str] = {

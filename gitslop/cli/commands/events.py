@@ -4,13 +4,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gitslop.cli.call import Call
-from gitslop.cli.layout import local_time
 from gitslop.cli.options import Budget, Limit, Offset
 from gitslop.cli.text import Page, Styled, counted
 from gitslop.errors import BadInput
 from gitslop.tracker import events as history
-from gitslop.tracker import narration
 from gitslop.tracker.events import Events
+from gitslop.tracker.narration import describe, local_time
 from gitslop.tracker.paging import DEFAULT_LIMIT
 
 
@@ -22,7 +21,7 @@ def _render_events(page: Page, found: Events) -> None:
             Styled(event.handle or "project", "cyan"),
             event.actor.name,
             Styled(event.verb, "yellow"),
-            narration.describe(event.payload),
+            describe(event.payload),
         ]
         for event in found.events
     )

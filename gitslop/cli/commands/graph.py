@@ -5,12 +5,13 @@ from typer import Option
 
 from gitslop.cli import diagrams, rendering
 from gitslop.cli.call import Call, complain
-from gitslop.cli.layout import DEEPEST, branches, headline, local_time
+from gitslop.cli.layout import DEEPEST, branches, headline
 from gitslop.cli.options import Budget, Limit, Offset, OptionalRef, Ref
 from gitslop.cli.text import Page, Styled, counted
 from gitslop.tracker import graph as graphing
 from gitslop.tracker import why as explaining
 from gitslop.tracker.graph import Graph, Vertex
+from gitslop.tracker.narration import local_time
 from gitslop.tracker.paging import DEFAULT_LIMIT
 from gitslop.tracker.why import Reason, Root, Why
 

@@ -6,11 +6,12 @@ from typer import Option
 from gitslop.cli import rendering
 from gitslop.cli.call import Call
 from gitslop.cli.commands.listing import At
-from gitslop.cli.layout import branches, headline, local_time
+from gitslop.cli.layout import branches, headline
 from gitslop.cli.options import Ref
 from gitslop.cli.text import Page, Piece, Styled, age
 from gitslop.tracker import show as showing
 from gitslop.tracker.conflicts import Conflict
+from gitslop.tracker.narration import local_time
 from gitslop.tracker.paging import DEFAULT_LIMIT
 from gitslop.tracker.show import LINKS_SHOWN, Detail, Shown
 from gitslop.tracker.tree import Tree
