@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from gitslop.errors import Unwritable
+from gitslop.store import store
 from tests.sync.scenes import REF, folded, names, shared, use_new_git, works_with
 
 
@@ -65,6 +67,11 @@ def test_reftable(world, monkeypatch):
     assert tree.api().head() == ("feature", head)
     assert "ticket.created" in ada.git("reflog", "--format=%gs", REF)
     assert not (ada.path / ".git/refs/slop").exists()
+
+    monkeypatch.setattr(store, "LOCK_WAIT", 0.1)
+    (ada.path / ".git/reftable/tables.list.lock").touch()
+    with pytest.raises(Unwritable, match=r"tables\.list\.lock"):
+        tree.new("Locked out")
     ada.git("fsck", "--strict", "--no-dangling")
 
 
