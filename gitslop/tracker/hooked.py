@@ -1,8 +1,10 @@
 """What the git hooks do."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from gitslop.errors import NeedsOwnProcess
 from gitslop.git import pushes
@@ -12,6 +14,7 @@ from gitslop.model import messages
 from gitslop.model.base import Model
 from gitslop.model.events import Change
 from gitslop.model.ticket import Ticket
+from gitslop.store import lock
 from gitslop.store.view import Draft
 from gitslop.tracker import branches, follow, linking, transactions
 from gitslop.tracker.linking import Code
@@ -21,6 +24,9 @@ from gitslop.tracker.rows import Row
 from gitslop.tracker.workspace import Workspace
 from gitslop.tracker.writer import Writer
 
+T = TypeVar("T")
+
+_PATIENCE = 5.0
 _NOT_CODE = ("refs/tags/", "refs/notes/", "refs/slop", git_remote.BRANCH)
 
 
@@ -73,12 +79,22 @@ class Trailer:
     def added_to(self, message: bytes) -> bytes | None:
         """None leaves the message alone, so that git still gives up on an untouched template."""
         text, comment = os.fsdecode(message), self._comment
+        # Git sets this when it opens no editor, and then keeps lines such as "#12 is fixed".
+        if os.environ.get("GIT_EDITOR") == ":" and comment not in text.splitlines():
+            comment = "\0"
         if not self.ticket or messages.said(text, comment) == messages.said(
             self._template, comment
         ):
             return None
         changed = messages.with_trailer(text, self.ticket, comment)
         return None if changed is None else os.fsencode(changed)
+
+
+def _without_holding_git_up(write: Callable[[], T]) -> T:
+    for _ in lock.pauses(_PATIENCE):
+        with suppress(lock.Busy):
+            return write()
+    return write()
 
 
 def _record_push(writer: Writer, code: Code, update: Update, since: int) -> None:
@@ -130,7 +146,7 @@ def before_push(workspace: Workspace, remote: str, updates: list[Update]) -> Non
             for update in updates:
                 _record_push(writer, code, update, since)
 
-    workspace.store.write_derived(record, wait=True)
+    _without_holding_git_up(lambda: workspace.store.write_derived(record, wait=False))
     # Moving the remote's ref now would make git's own push of it fail.
     pushes_it = ours and to_ours and any(u.remote_ref == ours.ref for u in updates)
     if not pushes_it:
@@ -139,7 +155,7 @@ def before_push(workspace: Workspace, remote: str, updates: list[Update]) -> Non
 
 
 def after_merge(workspace: Workspace) -> Followed:
-    noticed = follow.scan(workspace)
+    noticed = _without_holding_git_up(lambda: follow.scan(workspace, wait=False))
     follow.tidy(workspace)
     return transactions.read(
         workspace,

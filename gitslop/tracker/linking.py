@@ -159,8 +159,11 @@ class Code:
     def is_anothers(self, ticket: Ticket, commit: Commit) -> bool:
         if self.claims(ticket, commit):
             return False
-        trailers = set(self.resolve(messages.trailers(commits.message(commit))).values())
-        return bool({*trailers, *self.linked_to(str(commit.id))} - {ticket.id})
+        if self.resolve(messages.trailers(commits.message(commit))):
+            return True
+        # A ticket that nobody has started is only mentioned.
+        others = (id for id in self.linked_to(str(commit.id)) if id != ticket.id)
+        return any(self.reader.view.ticket(id).claims for id in others)
 
     def own(self, ticket: Ticket, tip: Commit) -> list[Commit]:
         """The ticket's unlanded commits on its own branch, where they needn't name it.

@@ -83,7 +83,8 @@ def refresh(workspace: Workspace, only: str | None = None) -> None:
             if tip is not None:
                 ticket = branches.add(writer, ticket, branches.moved_head(code, ticket, tip))
             head = ticket.get("head")
-            if not ticket.get("mr") and Work.of(ticket, head) and (mr := requests.at(head)):
+            mr = requests.at(head) or requests.at(str(tip.id) if tip else None)
+            if mr and not ticket.get("mr") and Work.of(ticket, head):
                 round = str(len(ticket.history("mr")))
                 event = linking.derived(ticket, "mr.linked", {"set": {"mr": mr}}, mr, round)
                 branches.add(writer, ticket, [event])

@@ -10,11 +10,22 @@ from gitslop.errors import Refused, RemoteFailed
 from gitslop.git import run
 from gitslop.model import lifecycle
 from gitslop.model.ticket import Ticket
-from gitslop.tracker import arguments, base_branch, branches, ending, follow, landings, linking
+from gitslop.tracker import (
+    arguments,
+    base_branch,
+    branches,
+    checks,
+    ending,
+    follow,
+    landings,
+    linking,
+    transactions,
+)
 from gitslop.tracker import requests as merge_requests
 from gitslop.tracker.ending import Moved
 from gitslop.tracker.linking import Code, Work
 from gitslop.tracker.operation import hands_off
+from gitslop.tracker.reader import Reader
 from gitslop.tracker.requests import Requests
 from gitslop.tracker.workspace import Workspace
 from gitslop.tracker.writer import Writer
@@ -65,13 +76,32 @@ def _head(writer: Writer, code: Code, ticket: Ticket) -> tuple[str | None, Commi
         if any(code.claims(ticket, commit) for commit in code.own(ticket, head)):
             return branch, head
         return recorded, None
+    return recorded, code.history.get(_last_linked(ticket))
+
+
+def _last_linked(ticket: Ticket) -> str | None:
+    """The latest commit, if it was linked after any head was recorded."""
     links = [
         (ticket.heads(f"commit.{sha}")[-1].event["clock"], sha) for sha in ticket.table("commit")
     ]
-    heads = ticket.heads("head")
-    if links and (not heads or max(links)[0] > heads[-1].event["clock"]):
-        return recorded, code.history.get(max(links)[1])
-    return recorded, None
+    recorded = max((write.event["clock"] for write in ticket.heads("head")), default=0)
+    return (
+        max(links)[1] if links and max(links)[0] > recorded and ticket.state != "review" else None
+    )
+
+
+def _fetch_anothers_work(workspace: Workspace, ref: str) -> None:
+    """Outside the session's worktree, the commits may never have been fetched."""
+
+    def is_anothers(reader: Reader) -> bool:
+        found = [reader.view.ticket(id) for id in reader.candidates(ref)]
+        return len(found) != 1 or not reader.holds(found[0])
+
+    if workspace.remote and not workspace.offline and transactions.read(workspace, is_anothers):
+        follow.fetch_all(workspace)
+        sha = transactions.read(workspace, lambda r: _last_linked(r.view.ticket(r.resolve(ref))))
+        with suppress(Refused):
+            checks.require_commit(workspace, sha or "")
 
 
 def _last_submitted(ticket: Ticket) -> str | None:
@@ -112,10 +142,11 @@ def submit(
 def review(workspace: Workspace, ref: str, *, mr: str | None = None) -> Reviewed:
     """Put a ticket's work up for review. Its session stays active."""
     arguments.check_value("mr", mr, str | None)
-    requests = None
-    if mr is None:
-        requests = Requests(workspace, base_branch.of(workspace))
-        with suppress(RemoteFailed):  # `sync` attaches the request later.
+    arguments.check_value("ref", ref, str)
+    requests = Requests(workspace, base_branch.of(workspace)) if mr is None else None
+    with suppress(RemoteFailed):  # `sync` attaches the request later.
+        _fetch_anothers_work(workspace, ref)
+        if requests:
             requests.look()
     done = hands_off(submit)(
         workspace, ref, None if mr is None else merge_requests.checked(mr), requests

@@ -42,6 +42,11 @@ class TestCommitMsg:
         trailers = hooked.git("log", "-1", "--format=%(trailers)")
         assert trailers == f"Signed-off-by: Ada <ada@example.com>\nSlop-Ticket: {ticket}"
 
+    def test_a_message_on_the_command_line_has_no_comments(self, hooked):
+        ticket = started(hooked)
+        hooked.commit("#12 Log in")
+        assert message(hooked) == f"#12 Log in\n\nSlop-Ticket: {ticket}"
+
     def test_through_the_editor_and_not_when_the_commit_is_abandoned(self, hooked, tmp_path):
         ticket = started(hooked)
         (hooked.path / "file").write_text("text")

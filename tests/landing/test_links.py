@@ -132,3 +132,20 @@ def test_review_works_when_the_remote_is_out_of_reach(ada):
     ada.git("remote", "set-url", "origin", ada.path / "nowhere")
     assert ada.slop("review", job.id).err.count("warning") == 1
     assert detail(ada, job.id).review.head == job.head
+
+
+def test_review_from_a_clone_that_has_neither_the_session_nor_the_commits(hooked, grace, forge):
+    job = work(hooked, review=False)
+    assert grace.api().review(job.id).head == job.head
+    forge.squash(job.head)
+    grace.api().sync()
+    assert detail(grace, job.id).state == "done"
+
+
+def test_mentioning_a_later_ticket_does_not_give_the_commit_away(ada):
+    job, later = work(ada, commits=0, review=False), ada.new("Later")
+    commit = ada.commit(f"Prepare for {later}")
+    ada.git("push", "origin", job.branch)
+    ada.git("fetch")
+    ada.api().review(job.id)
+    assert linked(ada, job.id) == linked(ada, later) == [commit]
