@@ -42,6 +42,11 @@ class Requests:
         ref = self._by_head.get(head or "")
         return ref and forges.request_address(self.address, ref)
 
+    def other_than(self, known: str | None, head: str | None) -> str | None:
+        """The request at this head, unless `known` is that one, or isn't on this remote at all."""
+        ref = self._by_number.get(forges.request_number(known or "", self.address) or 0)
+        return self.at(head) if known is None or (ref and self.refs[ref] != head) else None
+
     def ref_of(self, ticket: Ticket) -> str | None:
         """The ref that has the ticket's work: its request's, or else its branch."""
         branch = ticket.get("branch")

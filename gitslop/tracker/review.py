@@ -128,8 +128,8 @@ def submit(
         if has_work and not own:
             values[f"work.{sha}"] = False
         has_work = bool(own)
-    if mr is None and requests and has_work and requests.at(sha) != ticket.get("mr"):
-        mr = None if ticket.get("mr") and not is_new else requests.at(sha)
+    if mr is None and requests and has_work:
+        mr = requests.other_than(ticket.get("mr"), sha)
     if not is_new and mr is None:
         raise Refused(f"{handle} is already in review at this commit; add --mr URL, or commit more")
     values |= {"mr": mr, "head": sha if is_new else None}

@@ -149,3 +149,11 @@ def test_mentioning_a_later_ticket_does_not_give_the_commit_away(ada):
     ada.git("fetch")
     ada.api().review(job.id)
     assert linked(ada, job.id) == linked(ada, later) == [commit]
+
+
+def test_a_request_given_by_hand_stays_until_another_has_the_head(ada):
+    job = work(ada, mr="https://forge.example/pull/1")
+    for number, expected in ((1, "https://forge.example/pull/1"), (2, "refs/pull/2/head")):
+        ada.commit()
+        ada.git("push", "origin", f"HEAD:refs/pull/{number}/head")
+        assert ada.api().review(job.id).mr == expected
