@@ -14,6 +14,8 @@ from gitslop.tracker import (
     exporting,
     gate,
     graph,
+    healing,
+    health,
     importing,
     instructions,
     joining,
@@ -22,6 +24,7 @@ from gitslop.tracker import (
     memory,
     plans,
     questions,
+    redacting,
     review,
     search,
     settling,
@@ -44,6 +47,8 @@ class Tracker(Workspace):
     init = joining.init
     deinit = joining.deinit
     sync = sync.sync
+    doctor = health.doctor
+    reindex = healing.reindex
     config = configuring.config
     instructions = instructions.instructions
 
@@ -57,6 +62,7 @@ class Tracker(Workspace):
     board = board.board
     apply_board = board_edits.apply_board
     settle = settling.settle
+    redact = redacting.redact
 
     ready = listing.ready
     start = claiming.start
