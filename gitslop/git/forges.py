@@ -12,7 +12,7 @@ _REMOTE_URL = re.compile(
     r"(?P<path>[^?#]+?)(?:\.git)?/*(?:[?#].*)?"
 )
 _REQUEST = re.compile(
-    r"(?:\w+://[^/]+(?P<path>/.*?)(?:/-)?|refs)"
+    r"(?:\w+://[^/]+(?P<path>/.*?)??(?:/-)?|refs)"
     r"/(?:pulls?|merge[-_]requests|pull-?requests?)/(?P<number>\d{1,18})(?:[/?#].*)?"
 )
 _GITEA = re.compile(r"//[^/]*(gitea|forgejo|codeberg)")
