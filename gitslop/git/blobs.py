@@ -8,10 +8,9 @@ import pygit2
 
 from gitslop.git import run
 from gitslop.git.location import Location
+from gitslop.git.packing import KEEP_BUFFERS
 
 _BUFFER = 1 << 20
-# Otherwise glibc hands zlib's buffers back after every blob, which doubles the time.
-_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(16 << 20)}
 
 
 @contextmanager
@@ -24,7 +23,7 @@ def packing(location: Location) -> Iterator[Callable[[bytes], pygit2.Oid]]:
     # One blob has little in common with the one before it, which is all that fast-import tries.
     command = ("-c", "pack.compression=1", "fast-import", "--quiet", "--depth=0")
     process = run.spawn(
-        location, *command, env=_KEEP_MEMORY, stdin=pipe, stderr=pipe, bufsize=_BUFFER
+        location, *command, env=KEEP_BUFFERS, stdin=pipe, stderr=pipe, bufsize=_BUFFER
     )
     assert process.stdin
     send = process.stdin.write
