@@ -3,11 +3,10 @@
 import os
 import sys
 
-from gitslop.git import probe
-from gitslop.warm import client
+from gitslop.git.probe import Probes
 
 
-def _run_here(arguments: list[str], answers: tuple[bytes, bytes] | None) -> int:
+def _run_here(arguments: list[str], answers: tuple[bytes, bytes] | None, warm: bool) -> int:
     import gc
 
     # Imports make much and free nothing. `app` turns collection on again after the last.
@@ -19,7 +18,7 @@ def _run_here(arguments: list[str], answers: tuple[bytes, bytes] | None) -> int:
 
     location = Location.parse(Path.cwd(), *answers) if answers else None
     code = app.run(arguments, location)
-    if location and app.is_everyday(arguments):
+    if warm and location and app.is_everyday(arguments):
         from gitslop.warm import launch
 
         launch.start(location)
@@ -29,10 +28,13 @@ def _run_here(arguments: list[str], answers: tuple[bytes, bytes] | None) -> int:
 def main() -> None:
     arguments = sys.argv[1:]
     try:
-        answers = probe.answers() if client.wanted() else None
-        code = client.run(arguments, *answers) if answers else None
+        probes = Probes()
+        from gitslop.warm import client
+
+        answers, warm = probes.answers(), client.wanted()
+        code = client.run(arguments, *answers) if answers and warm else None
         if code is None:
-            code = _run_here(arguments, answers)
+            code = _run_here(arguments, answers, warm)
     except KeyboardInterrupt:
         code = 130
     # All is flushed and closed by now, and taking the interpreter apart would only cost time.

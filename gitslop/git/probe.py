@@ -33,10 +33,16 @@ def _finish(process: int, reading: int) -> bytes | None:
     return None if os.waitpid(process, 0)[1] else output
 
 
-def answers() -> tuple[bytes, bytes] | None:
-    """Git's answers here, without the cost of importing `subprocess`. None if it has none."""
-    try:
-        paths, config = [_finish(*begun) for begun in [_begin(PATHS), _begin(CONFIG)]]
-    except OSError:
-        return None
-    return None if paths is None or config is None else (paths, config)
+class Probes:
+    """Git's answers here, worked out while we go on. Spares the import of `subprocess`."""
+
+    def __init__(self) -> None:
+        try:
+            self._begun = [_begin(PATHS), _begin(CONFIG)] if hasattr(os, "posix_spawnp") else []
+        except OSError:
+            self._begun = []
+
+    def answers(self) -> tuple[bytes, bytes] | None:
+        """None if git has none. `Location.find` then says why."""
+        paths, config = [_finish(*each) for each in self._begun] or (None, None)
+        return None if paths is None or config is None else (paths, config)
