@@ -1,7 +1,9 @@
 """Git's objects and refs, through pygit2."""
 
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import filterfalse
 from typing import NamedTuple
 
 import pygit2
@@ -18,6 +20,7 @@ _MIB = 1024 * 1024
 # Past this many files, one pack is quicker and smaller than loose objects.
 _PACK_FROM = 200
 _TRIES_BESIDE_GC = 10
+_TREE_LINE = re.compile(rb"[0-7]+ [^\0]+\0.{20}", re.DOTALL)  # Mode, name and id.
 
 
 class Author(NamedTuple):
@@ -85,13 +88,23 @@ class Repository:
     def tree_of(self, commit: Oid) -> Oid:
         return self._load(commit).peel(pygit2.Commit).tree_id
 
+    def _lines(self, tree: Oid | None) -> list[bytes]:
+        """A tree's entries as git stores them. Most needn't be taken apart, which is slow."""
+        return _TREE_LINE.findall(self.read(Entry(tree, FileMode.TREE))) if tree else []
+
     def entries(self, tree: Oid | None) -> dict[str, Entry]:
-        return {
-            (entry.raw_name or b"").decode(errors="surrogateescape"): Entry(
-                entry.id, entry.filemode
-            )
-            for entry in (self._tree(tree) if tree else ())
-        }
+        return dict(map(_parsed, self._lines(tree)))
+
+    def differing_entries(
+        self, old: Oid | None, new: Oid | None
+    ) -> tuple[dict[str, Entry], dict[str, Entry]]:
+        """The entries of each tree that the other lacks."""
+        before, after = self._lines(old), self._lines(new)
+        is_common = set(before).intersection(after).__contains__
+        return (
+            dict(map(_parsed, filterfalse(is_common, before))),
+            dict(map(_parsed, filterfalse(is_common, after))),
+        )
 
     def entry(self, tree: Oid, path: str) -> Entry | None:
         found = Entry(tree, FileMode.TREE)
@@ -155,29 +168,36 @@ class Repository:
 
     def write_tree(self, base: Oid | None, changes: Mapping[str, Content]) -> Oid:
         """As bytes, because libgit2's builder refuses some names that a fetched tree may hold."""
-        entries = self.entries(base)
-        below: dict[str, dict[str, Content]] = {}
+        lines = {line[line.index(b" ") + 1 : -21]: line for line in self._lines(base)}
+
+        def put(name: bytes, id: Oid, mode: int) -> None:
+            lines[name] = b"%o %s\0%s" % (mode, name, id.raw)
+
+        below: dict[bytes, dict[str, Content]] = {}
         for path, content in changes.items():
-            name, _, rest = path.partition("/")
+            first, _, rest = path.partition("/")
+            name = first.encode(errors="surrogateescape")
             if rest:
                 below.setdefault(name, {})[rest] = content
             elif isinstance(content, bytes):
-                entries[name] = Entry(self._write(ObjectType.BLOB, content), FileMode.BLOB)
+                put(name, self._write(ObjectType.BLOB, content), FileMode.BLOB)
             else:
-                entries[name] = content
+                put(name, *content)
         for name, inner in below.items():
-            old = entries.get(name)
+            old = _parsed(lines[name])[1] if name in lines else None
             subtree = old.id if old and old.mode == FileMode.TREE else None
-            entries[name] = Entry(self.write_tree(subtree, inner), FileMode.TREE)
-        lines = {}
-        for name, (id, mode) in entries.items():
-            raw = name.encode(errors="surrogateescape")
-            # Git sorts a folder as if its name ended in a slash.
-            lines[raw + b"/" * (mode == FileMode.TREE)] = b"%o %s\0%s" % (mode, raw, id.raw)
-        return self._write(ObjectType.TREE, b"".join(lines[key] for key in sorted(lines)))
+            put(name, self.write_tree(subtree, inner), FileMode.TREE)
+        # Git sorts a folder (mode 40000, or 040000 of old) as if its name ended in a slash.
+        order = sorted((n + b"/" if line[0] in b"04" else n, line) for n, line in lines.items())
+        return self._write(ObjectType.TREE, b"".join([line for _, line in order]))
 
     def _write(self, kind: ObjectType, data: bytes) -> Oid:
         return _written(lambda: self.git.odb.write(kind, data))
+
+
+def _parsed(line: bytes) -> tuple[str, Entry]:
+    mode, _, name = line[:-21].partition(b" ")
+    return name.decode(errors="surrogateescape"), Entry(Oid(raw=line[-20:]), int(mode, 8))
 
 
 def _written(write: Callable[[], Oid]) -> Oid:
