@@ -78,10 +78,6 @@ class Remote:
         on_branch = _REFSPECS[BRANCH] in config.all(f"remote.{marked[0]}.fetch")
         return cls(location, marked[0], BRANCH if on_branch else REF)
 
-    @property
-    def url(self) -> str:
-        return without_credentials(self.location.config.get(f"remote.{self.name}.url") or "")
-
     def push_urls(self) -> list[str]:
         """With any credentials that they hold."""
         return run.git(self.location, "remote", "get-url", "--push", "--all", self.name).split("\n")
