@@ -52,6 +52,24 @@ def spawn(
     )
 
 
+# Ctrl-C doesn't reach these, and their deadline ends with this process.
+_detached: set["subprocess.Popen[bytes]"] = set()
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    # SIGTERM lets git remove its lock files.
+    if process in _detached and sys.platform != "win32":
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGTERM)
+    process.terminate()
+
+
+def stop_detached() -> None:
+    """For a program that ends while its other threads wait for a remote."""
+    for process in list(_detached):
+        _stop(process)
+
+
 def attempt(
     location: Location,
     *arguments: str,
@@ -74,17 +92,17 @@ def attempt(
         stderr=pipe,
         start_new_session=detached,
     ) as process:
+        if detached:
+            _detached.add(process)
         try:
             stdout, stderr = process.communicate(input, timeout=deadline)
         except BaseException as error:
-            # SIGTERM lets git remove its lock files.
-            if detached and sys.platform != "win32":
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGTERM)
-            process.terminate()
+            _stop(process)
             if isinstance(error, subprocess.TimeoutExpired):
                 return Outcome(None, b"", f"no answer within {deadline:g} s (slop.timeout)")
             raise
+        finally:
+            _detached.discard(process)
     return Outcome(process.returncode, stdout, stderr.decode(errors="replace").strip())
 
 

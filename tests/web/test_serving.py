@@ -3,14 +3,17 @@ import shlex
 import shutil
 import signal
 import socket
+import sys
 from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
+
+import pytest
 
 from gitslop.git.location import Location
 from gitslop.model import times
 from gitslop.web import repositories
 from gitslop.web.repositories import Repository
-from tests.support.helpers import eventually
+from tests.support.helpers import eventually, is_held
 from tests.support.world import finished
 from tests.web.conftest import Site
 
@@ -38,6 +41,20 @@ def test_it_serves_on_loopback_fetches_by_itself_and_stops_on_ctrl_c(ada, grace,
     process = serve.processes.pop()
     process.send_signal(signal.SIGINT)
     assert finished(process, 130).err == ""
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_it_ends_a_fetch_that_hangs(world, ada, serve, ending):
+    sign = world.root / "fetching"
+    hang = f"import fcntl, time; fcntl.flock(f := open('{sign}', 'w'), 2); time.sleep(90)"
+    ada.git("config", "remote.origin.uploadpack", shlex.join([sys.executable, "-c", hang]))
+    ada.git("config", "slop.timeout", "90")
+    fetched(f"{serve(ada)}healthz")
+    eventually(lambda: is_held(sign))
+    process = serve.processes.pop()
+    process.send_signal(ending)
+    assert finished(process, 130).err == ""
+    eventually(lambda: not is_held(sign))
 
 
 def test_offline_it_does_not_fetch_and_says_so(ada, grace):
