@@ -47,7 +47,7 @@ def changed_files(
     """Each path whose file differs between two trees. Folders that are equal aren't opened."""
     if old == new:
         return
-    before, after = repository.entries(old), repository.entries(new)
+    before, after = repository.differing_entries(old, new)
     for number, name in enumerate(sorted(before.keys() | after.keys()) if before else after):
         was, now = before.get(name), after.get(name)
         if was == now:
