@@ -107,7 +107,9 @@ class Search:
         prints = {
             commit.id: self.history.fingerprint(Span.of(commit))
             for commit in since_fork
-            if self._touches_our_paths(commit) and not is_spent(code, ticket, commit)
+            if self._touches_our_paths(commit)
+            and not is_spent(code, ticket, commit)
+            and (self.head is not None or not self._is_other_work(commit))
         }
         wanted = Counter(self.work.commits if self.work else ())
         rebased = []
@@ -116,12 +118,30 @@ class Search:
             if found and wanted[found] and not commits.is_merge(commit):
                 wanted[found] -= 1
                 rebased.append(commit)
-                if not wanted.total() and (len(rebased) > 1 or self._has_our_subject(commit)):
+                is_copy = not wanted.total() and (len(rebased) > 1 or self._has_our_subject(commit))
+                if is_copy and not self._lacks_work(commit):
                     return Landing(merged(code, commit).commit, "rebase", rebased)
-            if (found and self.work and found in self.work.whole) or self._says_so(commit):
+            is_squash = self.work is not None and found in self.work.whole
+            if (is_squash and not self._lacks_work(commit)) or self._says_so(commit):
                 how = "merge" if commits.is_merge(commit) else "squash"
                 return Landing(merged(code, commit).commit, how)
         return None
+
+    def _lacks_work(self, commit: Commit) -> bool:
+        """A fingerprint also fits the same lines at another place in the file."""
+        if self.head is None or self.history.absorbs(commit, self.head) is not False:
+            return False
+        # A branch may land without the one that it is stacked on.
+        below = next(map(commits.parent, self.code.own(self.ticket, self.head)), None)
+        is_stacked = below is not None and not self.history.contains(commit, below)
+        return not is_stacked or self.history.absorbs(commit, self.head, below) is False
+
+    def _is_other_work(self, commit: Commit) -> bool:
+        """All that a clone without the head has against a fingerprint that fits by chance."""
+        number = messages.merged_request(commits.message(commit))
+        if number is not None and self.request is not None:
+            return number != self.request
+        return self.code.is_anothers(self.ticket, commit)
 
     def _has_our_subject(self, commit: Commit) -> bool:
         return linking.subject(commit) in self.ticket.table("commit").values()

@@ -76,6 +76,49 @@ def test_a_squash_is_recognised_after_the_base_changed_the_lines_around_it(ada, 
     assert fetched_state(ada, job.id) == "done"
 
 
+@pytest.mark.parametrize("merged_in", ["before review", "after review", "on the forge"])
+@pytest.mark.parametrize(
+    "theirs", ["a\nB\nc\nd\ne\n", "a\nb\nc\nD\ne\n"], ids=["clean", "conflict"]
+)
+def test_a_squash_of_a_branch_that_merged_the_base_in(ada, grace, forge, merged_in, theirs):
+    forge.commit("Add text", {"text": "a\nb\nc\nd\ne\n"})
+    ada.git("pull")
+    job = work(ada, commits=1, review=False)
+    ada.commit("Edit", {"text": "a\nb\nc\nours\ne\n"})
+    ada.git("push", "origin", job.branch)
+    forge.commit("Edit too", {"text": theirs})
+    if merged_in != "before review":
+        ada.api().review(job.id, mr=PULL_21)
+    merger = forge.clone if merged_in == "on the forge" else ada
+    merger.git("fetch")
+    merger.git("switch", job.branch)
+    merger.git("merge", "-Xours", "--no-edit", "origin/main")
+    merger.git("push", "origin", job.branch, f"{job.branch}:refs/pull/21/head")
+    if merged_in == "before review":
+        ada.api().review(job.id, mr=PULL_21)
+    forge.git("switch", "main")
+    forge.commit()
+    forge.squash(f"origin/{job.branch}", "Log in (#21)")
+    forge.git("push", "origin", "--delete", job.branch)
+    grace.api().sync()
+    assert (state(grace, job.id), fetched_state(ada, job.id)) == ("done", "done")
+
+
+@pytest.mark.parametrize("land", ["pick", "squash"])
+def test_a_stacked_branch_may_land_without_the_one_below(ada, forge, land):
+    below, above = work(ada, "below"), ada.new("Above")
+    ada.git("switch", "-c", "above")
+    ada.api().start(above)
+    commits = [ada.commit(), ada.commit()]
+    ada.git("push", "origin", "above")
+    ada.api().review(above)
+    forge.git("fetch")
+    forge.git("cherry-pick", *(["--no-commit"] if land == "squash" else []), *commits)
+    forge.git("commit", "--allow-empty", "-m", "A title")
+    forge.git("push")
+    assert (fetched_state(ada, above), state(ada, below.id)) == ("done", "review")
+
+
 def test_a_rebase_may_arrive_over_several_fetches(ada, forge):
     job = work(ada)
     forge.commit()
@@ -242,6 +285,17 @@ class TestWhatClosesNothing:
         ada.git("push", "origin", "main:staging")
         ada.api().sync()
         assert (fetched_state(ada, job.id), state(ada, other)) == ("review", "open")
+
+    @pytest.mark.parametrize("has_head", [True, False])
+    def test_the_same_lines_at_another_place_in_the_file(self, ada, grace, forge, has_head):
+        text = "{}def one():\n    pass\n\n\n{}def two():\n    pass\n".format
+        forge.commit("Add code", {"code": text("", "")})
+        ada.git("pull")
+        job = work(ada, commits=0, review=False)
+        ada.commit("Cache one", {"code": text("@cache\n", "")})
+        ada.api().review(job.id, mr=PULL_21)
+        forge.commit("Cache two" if has_head else "Cache two (#2)", {"code": text("", "@cache\n")})
+        assert fetched_state(ada if has_head else grace, job.id) == "review"
 
     def test_another_request(self, ada, forge):
         job = work(ada, mr=PULL_21)
