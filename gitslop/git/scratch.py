@@ -1,11 +1,13 @@
 """Worktrees that exist for the length of one job."""
 
 import os
+import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
+from gitslop.errors import RemoteFailed
 from gitslop.git import run
 from gitslop.git.location import Location
 
@@ -15,19 +17,22 @@ NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 @contextmanager
 def worktree(
-    location: Location, commit: str, no_fetch: AbstractContextManager[None]
+    location: Location, commit: str, no_fetch: Callable[[], AbstractContextManager[None]]
 ) -> Iterator[Location]:
-    """`no_fetch` keeps fetches away while git adds it: they fail on its half-made HEAD."""
+    """`no_fetch` keeps fetches away while git adds or removes it: they fail on half a worktree."""
     with tempfile.TemporaryDirectory(prefix="slop-", ignore_cleanup_errors=True) as folder:
         path = Path(folder) / "scratch"
-        with no_fetch:
+        with no_fetch():
             run.git(location, "worktree", "add", "--no-checkout", "--detach", str(path), commit)
         try:
             scratch = Location.find(path)
             switch(scratch, commit)
             yield scratch
         finally:
-            run.attempt(location, "worktree", "remove", "--force", str(path))
+            # The slow part needs no turn, and `git gc` prunes the rest if none comes.
+            shutil.rmtree(path, ignore_errors=True)
+            with suppress(RemoteFailed), no_fetch():
+                run.attempt(location, "worktree", "remove", "--force", str(path))
 
 
 def switch(scratch: Location, commit: str) -> None:

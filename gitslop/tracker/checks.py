@@ -4,6 +4,7 @@ import shlex
 import subprocess
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from gitslop.errors import BadInput, NeedsOwnProcess, Refused
@@ -69,6 +70,12 @@ def record(writer: Writer, ticket_id: str, results: list[events.Check]) -> Check
         ticket=writer.row(ticket_id),
         passed=all(result["exit_code"] == 0 for result in results),
         checks=show.checks_of(ticket)[-len(results) :],
+    )
+
+
+def scratch_worktree(workspace: Workspace, commit: str) -> AbstractContextManager[Location]:
+    return scratches.worktree(
+        workspace.location, commit, lambda: publishing.network_turn(workspace)
     )
 
 
@@ -144,7 +151,7 @@ def check(
         return record(workspace, ticket_id, results)
     require_commit(workspace, commit)
     series, results = _series(workspace, ticket_id, commit) if each else [commit], []
-    with scratches.worktree(location, series[0], publishing.network_turn(workspace)) as tree:
+    with scratch_worktree(workspace, series[0]) as tree:
         for sha in series:
             scratches.switch(tree, sha)
             (tree.cwd / below_top).mkdir(parents=True, exist_ok=True)

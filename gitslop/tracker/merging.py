@@ -7,7 +7,7 @@ from gitslop.errors import Refused
 from gitslop.git import run, scratch
 from gitslop.git.code_remote import NOT_OUR_HOOKS, CodeRemote
 from gitslop.git.location import Location
-from gitslop.tracker import checks, publishing
+from gitslop.tracker import checks
 from gitslop.tracker.base_branch import Base
 from gitslop.tracker.checks import Execute
 from gitslop.tracker.workspace import Workspace
@@ -44,7 +44,7 @@ def merged(workspace: Workspace, ticket_id: str, cleared: Cleared, execute: Exec
         )
     if run.attempt(location, "merge-base", "--is-ancestor", base.commit, head).code == 0:
         return head
-    with scratch.worktree(location, base.commit, publishing.network_turn(workspace)) as tree:
+    with checks.scratch_worktree(workspace, base.commit) as tree:
         merge = ("merge", "--no-ff", "--no-verify", "--no-log", "--no-edit", "-m", message, head)
         options = (*scratch.NO_HOOKS, "-c", "rerere.enabled=false")
         outcome = run.attempt(tree, *options, *merge, env=NOT_OUR_HOOKS)
