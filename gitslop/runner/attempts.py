@@ -37,7 +37,7 @@ class Attempts:
             if not (self.crew.land and outcome == "review"):
                 lane.berth.remove()
             if self.delivery:
-                self.delivery.tidy(landed=outcome == "landed")
+                self.delivery.tidy()
         return outcome
 
     def _work(self, stack: ExitStack) -> Outcome:
@@ -101,8 +101,8 @@ class Attempts:
             lane.phase = "preparing"
             lane.await_remote()
             found = lane.standing()
-            if found.loss:
-                raise Lost(found.loss)
+            if trouble := lane.trouble(found):
+                raise trouble
             self.delivery = delivery = Delivery.prepared(lane, found.ticket)
             if lane.berth.needs_agent and not self._have_agent_work(delivery, feedback):
                 return "closed"
@@ -110,6 +110,11 @@ class Attempts:
             return delivery.deliver()
         except BranchInUse as error:
             raise Failure(str(error), rework=False) from None
+        except FileNotFoundError:
+            if self.delivery is None or self.delivery.worktree.path.exists():
+                raise
+            self.delivery = None
+            raise Failure("the worktree was deleted") from None
         except (GitFailed, RemoteFailed) as error:
             lane.check_stopping()
             if isinstance(error, RemoteFailed) and lane.await_remote():
@@ -133,10 +138,17 @@ class Attempts:
         if trouble := lane.trouble(found):
             raise trouble
         state = found.ticket.state
+        if (
+            found.held
+            and found.declared_done
+            and not (delivery.has_commits() or worktree.changes())
+        ):
+            ledger.close(lane.clone, lane.job)
+            state = "done"
         if state == "dropped" or (state == "done" and not delivery.has_commits()):
             lane.say(f"was closed as {state} by its agent")
             return False
-        if state not in ("review", "done"):
+        if state not in ("review", "done") and not found.declared_done:
             if found.obstacles or (found.asked and not moved):
                 raise HandBack(found.wait)
             if agent.limited and (agent.exit_code != 0 or not moved):
@@ -152,7 +164,7 @@ class Attempts:
     def _require_commits(
         self, delivery: Delivery, agent: Agent, found: Standing, moved: bool
     ) -> None:
-        if agent.exit_code is None and found.ticket.state == "in_progress":
+        if agent.exit_code is None and found.at_work:
             raise Failure(f"the agent ran past the time limit of {self.crew.timing.time_limit:g} s")
         if found.ticket.state in ("open", "draft"):
             raise Failure("the agent stopped without finishing or asking")

@@ -47,6 +47,7 @@ class Delivery:
         workspace = lane.crew.workspace(worktree.location, lane.job.session)
         # For hooks and MCP servers, which may not see SLOP_SESSION.
         workspace.sessions.confirm(ticket.id, lane.job.session)
+        workspace.sessions.set_landed_by_runner(lane.job.session if lane.crew.land else "")
         theirs = base_branch.tip(clone, base.ref_of(branch))
         pushed = theirs if theirs and worktree.has_had(theirs) else None
         return cls(lane, worktree, workspace, base, pushed)
@@ -174,9 +175,9 @@ class Delivery:
         where = "" if shared else ", in the runner's clone only"
         return f"The work so far is on the branch {self.lane.job.branch}{where}."
 
-    def tidy(self, *, landed: bool) -> None:
+    def tidy(self) -> None:
         """The branch goes too, if all that it held is in the base."""
-        spent = landed or not self.has_commits()
+        spent = not self.has_commits()
         if not self.worktree.remove():
             self.lane.say(f"has uncommitted work, which is kept in {self.worktree.path}")
         elif spent:

@@ -100,7 +100,9 @@ class Lane:
     def trouble(self, found: Standing) -> Exception | None:
         if found.loss:
             return Lost(found.loss)
-        if found.ticket.state == "in_progress" and self.spec not in (None, found.spec):
+        if found.full and found.held:
+            return HandBack("Its log is full, so it is a draft now; carry on in a new ticket.")
+        if found.at_work and self.spec not in (None, found.spec):
             return Rewritten()
         return None
 

@@ -5,14 +5,17 @@ No output of an agent or a check goes in here: it could hold anything.
 
 import json
 from collections.abc import Collection
+from itertools import takewhile
 from typing import NamedTuple
 
 from gitslop.errors import NotFound, SlopError
+from gitslop.model import limits
 from gitslop.model.base import Actor
 from gitslop.model.events import Change, Usage
 from gitslop.model.ticket import Ticket
 from gitslop.runner import branches
 from gitslop.runner.providers import Provider
+from gitslop.store import layout
 from gitslop.store.waits import GIVEN
 from gitslop.tracker import claiming, ending, publishing, readiness, transactions
 from gitslop.tracker.operation import hands_off, reads
@@ -24,6 +27,8 @@ from gitslop.tracker.writer import Writer
 
 RETRIES = 3
 _SHOWN = 5
+# What an attempt may need to record.
+_ROOM_BYTES = 64 * 1024
 _SPEC = ("name", "summary", "details_md", "acceptance", "context")
 
 
@@ -43,6 +48,7 @@ class Standing(NamedTuple):
     ticket: Ticket
     session: str
     obstacles: list[str]
+    full: bool  # Its log takes little more than changes of state.
 
     @property
     def held(self) -> bool:
@@ -73,6 +79,17 @@ class Standing(NamedTuple):
         return any(event.get("session") == self.session for event in self.ticket.questions())
 
     @property
+    def declared_done(self) -> bool:
+        """Whether the agent of this attempt ran `done`, and so left the close to its lane."""
+        ours = (e for e in reversed(self.ticket.events) if e.get("session") == self.session)
+        attempt = takewhile(lambda event: "failure" not in event, ours)
+        return any("outcome" in event.get("set", {}) for event in attempt)
+
+    @property
+    def at_work(self) -> bool:
+        return self.ticket.state == "in_progress" and not self.declared_done
+
+    @property
     def wait(self) -> str:
         return f"It {' and '.join(self.obstacles) or 'had a question, which is now answered'}."
 
@@ -92,7 +109,15 @@ class Standing(NamedTuple):
 
 def _standing(reader: Reader, job: Job) -> Standing:
     ticket = reader.view.ticket(job.row.id)
-    return Standing(ticket, job.session, readiness.obstacles(reader, ticket.id))
+    return Standing(
+        ticket, job.session, readiness.obstacles(reader, ticket.id), _is_full(reader, job)
+    )
+
+
+def _is_full(reader: Reader, job: Job) -> bool:
+    snapshot = reader.view.snapshot
+    log = snapshot.content(layout.log_path(job.row.id)) or b""
+    return snapshot.repository.size(log) > limits.LOG_WRITE_BYTES - _ROOM_BYTES
 
 
 standing = reads(_standing)
@@ -211,6 +236,8 @@ def job_of(reader: Reader, sessions: list[str], provider: Provider) -> Job | Non
 
 
 def _record(writer: Writer, job: Job, verb: str, change: Change) -> Ticket:
+    if _is_full(writer, job):  # Its lane is about to set it aside.
+        return writer.view.ticket(job.row.id)
     return writer.record(job.row.id, verb, {**change, "session": job.session})
 
 
@@ -223,6 +250,11 @@ def record_usage(workspace: Workspace, job: Job, usage: Usage) -> None:
 def note(writer: Writer, job: Job, text: str) -> None:
     _ours(writer, job)
     _record(writer, job, "ticket.noted", {"note": text})
+
+
+@hands_off
+def close(writer: Writer, job: Job) -> None:
+    ending.move(writer, _ours(writer, job).ticket, "ticket.done", {"state": "done"})
 
 
 @hands_off
@@ -251,7 +283,8 @@ def hand_back(writer: Writer, job: Job, text: str, question: str | None = None) 
         ticket = _record(writer, job, "question.asked", {"question": {"text": question}})
     if found.held:
         noted = Change(note=text, session=job.session)
-        ending.move(writer, ticket, "session.stopped", {"state": "open"}, noted)
+        state = "draft" if found.full else "open"
+        ending.move(writer, ticket, "session.stopped", {"state": state}, noted)
 
 
 def finished_parents(reader: Reader, labels: list[str]) -> list[Row]:

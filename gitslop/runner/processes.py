@@ -93,6 +93,7 @@ def end_survivors(marker: Path) -> None:
 
 
 def tail(log: Path) -> str:
-    with log.open("rb") as stream:
+    with suppress(FileNotFoundError), log.open("rb") as stream:
         stream.seek(max(log.stat().st_size - _TAIL_BYTES, 0))
         return stream.read().decode(errors="replace")
+    return ""

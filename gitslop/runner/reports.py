@@ -4,6 +4,7 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -93,7 +94,7 @@ class Report:
         return any(sign.search(line) and line not in self.prompt for line in self._complaints)
 
     def read(self, *, to_the_end: bool = False) -> None:
-        with self.log.open("rb") as stream:
+        with suppress(FileNotFoundError), self.log.open("rb") as stream:
             stream.seek(self._position)
             end = self.log.stat().st_size
             while self._position < end and (line := stream.readline(_LONGEST_LINE)):

@@ -56,6 +56,15 @@ class WorktreeSessions:
         else:
             (self.folder / "idle").unlink(missing_ok=True)
 
+    def set_landed_by_runner(self, session: str) -> None:
+        (self.folder / "runner").write_text(session, "utf-8")
+
+    def is_landed_by_runner(self, session: str) -> bool:
+        """Whether this is the worktree of `run --land`, which will land that session's work."""
+        with suppress(FileNotFoundError):
+            return (self.folder / "runner").read_text("utf-8", "replace") == session
+        return False
+
     def _save(self, ticket_id: str, lines: list[str]) -> None:
         path = self.folder / ticket_id
         if not lines:

@@ -205,3 +205,14 @@ def test_a_branch_that_the_user_has_checked_out_is_left_alone(stage, ada):
     assert stage.run(ada) == ["gave_up"]
     assert "checked out in another worktree" in failures(ada, id)[-1]
     assert (ada.git("rev-parse", "HEAD"), stage.launches(id)) == (head, 1)
+
+
+def test_a_branch_is_kept_when_other_work_closes_its_ticket_during_the_landing(stage, solo):
+    solo.commit()
+    id = solo.new("Job")
+    on_main = f'git -C "{solo.path}" commit -q --allow-empty -m'
+    on_the_merge = f"git symbolic-ref HEAD || {on_main} 'Closes {id}'"
+    stage.agent(solo, f"commit work; {on_main} Other", check=on_the_merge)
+    stage.run(solo, "--land")
+    assert ticket(solo, id).get("landing")["how"] == "keyword"
+    assert "work" in files(solo, branch(solo, id))

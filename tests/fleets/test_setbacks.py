@@ -4,6 +4,8 @@ import time
 
 import pytest
 
+from gitslop.model import limits
+from gitslop.store import layout
 from gitslop.tracker import questions
 from tests.fleets.stage import branch, failures, files, ticket, worktrees
 from tests.support.helpers import eventually
@@ -191,3 +193,29 @@ def test_an_outage_is_waited_out(stage, ada, remote):
     away.rename(remote.path)
     finished(runner, 0)
     assert (ticket(ada, id).state, failures(ada, id), remote.tip()) == ("review", [], ada.tip())
+
+
+def test_a_ticket_whose_log_is_full_is_set_aside(stage, ada, remote):
+    full, other = ada.new("Full", priority=0), ada.new("Other")
+    size = len(ada.git("show", f"refs/slop/main:{layout.log_path(full)}"))
+    for _ in range(7):
+        ada.api().update(full, progress="x" * limits.MIB)
+    (stage.folder / "note").write_text("x" * (limits.MIB - size - 3000))
+    fill = f'git slop update {full} --progress - < "{stage.folder}/note"'
+    stage.agent(ada, f"commit; [ $SLOP_TICKET = {other} ] || {fill}", check="true")
+
+    assert stage.run(ada, "--land") == ["handed_back", "landed"]
+
+    assert ticket(ada, full).state == "draft"
+    assert "log is full" in ticket(ada, full).notes()[-1]["note"]
+    assert files(remote, branch(ada, full)) == [full]
+    ada.api().undraft(full)
+    assert (stage.run(ada), stage.launches(full)) == (["handed_back"], 1)
+
+
+def test_the_worktree_and_the_logs_may_be_deleted_under_an_agent(stage, ada, remote):
+    id = ada.new("Job")
+    logs = ada.path / ".git/slop-run/logs"
+    stage.agent(ada, f'commit $n; [ $n = 2 ] || rm -rf "$PWD" "{logs}"')
+    assert stage.run(ada, "--land") == ["landed"]
+    assert (failures(ada, id), files(remote)) == (["the worktree was deleted"], ["1", "2"])
