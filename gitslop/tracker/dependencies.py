@@ -24,25 +24,27 @@ _ARCS = f"""(
     UNION ALL SELECT id, 1, parent, 1 {_CHILDREN} AND {_A_PARENT})"""
 
 
-def _walk(reader: Reader, start: Node, near: str, far: str) -> Arcs:
-    sql = f"SELECT {far}, {far}_gate FROM {_ARCS} WHERE {near} = ? AND {near}_gate = ?"
+def _walk(reader: Reader, start: Node, near: str, far: str, reach: int) -> Arcs:
+    """`reach` is the most arcs to follow; 0 for all."""
+    sql = f"SELECT {far}, {far}_gate FROM {_ARCS} WHERE {near} = ? AND {near}_gate = ? LIMIT ?"
     found: Arcs = {}
     queue = [start]
     for node in queue:
         if node not in found:
-            found[node] = [(id, gate) for id, gate in reader.index.db.execute(sql, node)]
+            left = reach + 1 - len(queue) if reach else -1
+            found[node] = [(id, gate) for id, gate in reader.index.db.execute(sql, (*node, left))]
             queue += found[node]
     return found
 
 
-def upstream(reader: Reader, ticket_id: str) -> Arcs:
+def upstream(reader: Reader, ticket_id: str, reach: int = 0) -> Arcs:
     """The ticket and all that it waits for, the nearest first, each with what it waits for."""
-    return _walk(reader, (ticket_id, 0), "src", "dst")
+    return _walk(reader, (ticket_id, 0), "src", "dst", reach)
 
 
-def downstream(reader: Reader, ticket_id: str) -> Arcs:
+def downstream(reader: Reader, ticket_id: str, reach: int = 0) -> Arcs:
     """The ticket and all that waits for it, each with what waits for it."""
-    return _walk(reader, (ticket_id, 0), "dst", "src")
+    return _walk(reader, (ticket_id, 0), "dst", "src", reach)
 
 
 def everything(reader: Reader) -> Arcs:

@@ -1,13 +1,12 @@
 """Finding tickets as the console does: by words and filters together, or as someone types."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from gitslop.model import ids, slugs
-from gitslop.model.events import State
 from gitslop.store.waits import LIVE_STATES
 from gitslop.tracker import past, search
 from gitslop.tracker.operation import reads
-from gitslop.tracker.paging import DEFAULT_LIMIT
 from gitslop.tracker.reader import Reader
 from gitslop.tracker.readiness import Selection
 from gitslop.tracker.rows import Row
@@ -21,39 +20,22 @@ rows = reads(Reader.rows)
 @reads
 def find(
     present: Reader,
-    words: str | None = None,
+    /,
+    text: str | None = None,
     *,
-    states: list[State] | None = None,
-    labels: list[str] | None = None,
-    owner: str | None = None,
-    priority: int | None = None,
-    parent: str | None = None,
-    subtree: str | None = None,
-    ready: bool = False,
-    blocked: bool = False,
-    stale: bool = False,
-    awaiting_input: bool = False,
     at: str | None = None,
-    limit: int = DEFAULT_LIMIT,
-    offset: int = 0,
+    limit: int,
+    offset: int,
+    **filters: Any,
 ) -> tuple[Sequence[Row], int]:
-    """A page of tickets, and their total. With `words` they are hits, the best first."""
+    """As `list`, but `text` is searched for everywhere: the rows are then hits, the best first."""
     with past.reading(present, at) as reader:
-        chosen = Selection(reader).in_states(states).matching(labels, owner, priority)
+        chosen = Selection(reader).filtered(**filters)
         # The search index knows only the present. In the past, words are looked for in names.
-        chosen.children_of(parent).subtree_of(subtree).named(words if at else None)
-        for wanted, narrow in (
-            (ready, chosen.ready),
-            (blocked, chosen.blocked),
-            (stale, chosen.stale),
-            (awaiting_input, chosen.awaiting_input),
-        ):
-            if wanted:
-                narrow()
-        if words and not at:
-            found = search.among(chosen, words, limit, offset)
+        if text and not at:
+            found = search.among(chosen, text, limit, offset)
             return found.results, found.total
-        return chosen.page(limit, offset)
+        return chosen.named(text).page(limit, offset)
 
 
 @reads

@@ -58,17 +58,30 @@ def graph(reader: Reader, ref: str | None = None, *, limit: int = 0) -> Graph:
     A limit keeps the tickets nearest to that one, or else to the critical path.
     """
     check_page(limit)
-    focus = None if ref is None else reader.find(ref).id
+    if ref is None:
+        return _graph(reader, None, dependencies.everything(reader), {}, limit)
+    return _around(reader, ref, limit=limit, reach=0)[0]
+
+
+def _around(reader: Reader, ref: str, *, limit: int, reach: int) -> tuple[Graph, bool]:
+    """Follows at most `reach` links each way, and tells whether there may be more beyond."""
+    focus = reader.find(ref).id
+    earlier = dependencies.upstream(reader, focus, reach)
+    later = dependencies.downstream(reader, focus, reach)
+    cut = any(0 < reach <= sum(map(len, arcs.values())) for arcs in (earlier, later))
+    return _graph(reader, focus, earlier, later, limit), cut
+
+
+around = reads(_around)
+
+
+def _graph(reader: Reader, focus: str | None, arcs: Arcs, later: Arcs, limit: int) -> Graph:
     live = Selection(reader).in_states(list(lifecycle.LIVE))
-    later: Arcs = {}
     if focus:
-        arcs, later = dependencies.upstream(reader, focus), dependencies.downstream(reader, focus)
         for node, waiting in later.items():
             for each in waiting:
                 arcs.setdefault(each, []).append(node)
         live.among({id for id, gate in arcs if not gate})
-    else:
-        arcs = dependencies.everything(reader)
     rank = {id: place for place, id in enumerate(live.ids(BY_URGENCY))}
     if focus:
         rank.setdefault(focus, len(rank))

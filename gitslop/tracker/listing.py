@@ -74,13 +74,7 @@ def list_tickets(
     """Tickets in any state, now or `at` an earlier time. `text` is part of a name or slug."""
     check_page(limit, offset)
     with past.reading(reader, at) as then:
-        chosen = Selection(then).in_states(states).matching(labels, owner, priority)
-        chosen.named(text).children_of(parent).subtree_of(subtree)
-        if blocked:
-            chosen.blocked()
-        if stale:
-            chosen.stale()
-        if awaiting_input:
-            chosen.awaiting_input()
-        rows, total = chosen.page(limit, offset)
+        flags = {"blocked": blocked, "stale": stale, "awaiting_input": awaiting_input}
+        chosen = Selection(then).filtered(states, labels, owner, priority, parent, subtree, **flags)
+        rows, total = chosen.named(text).page(limit, offset)
         return Tickets(tickets=rows, total=total)

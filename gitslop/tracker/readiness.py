@@ -122,6 +122,22 @@ class Selection:
     def awaiting_input(self) -> Self:
         return self.where(f"t.asking = 1 AND t.state < {LIVE_STATES}", tallied=True)
 
+    def filtered(
+        self,
+        states: list[State] | None = None,
+        labels: list[str] | None = None,
+        owner: str | None = None,
+        priority: int | None = None,
+        parent: str | None = None,
+        subtree: str | None = None,
+        **flags: bool,
+    ) -> Self:
+        """The filters of `list`. A flag is named after the method that applies it."""
+        self.in_states(states).matching(labels, owner, priority)
+        for name in filter(flags.__getitem__, flags):
+            getattr(self, name)()
+        return self.children_of(parent).subtree_of(subtree)
+
     def literal(self) -> str:
         """The condition with its parameters written in, as a view needs it."""
         quoted = (self.reader.index.value("SELECT quote(?)", each) for each in self.parameters)

@@ -63,14 +63,14 @@ def latest_at_work(reader: Reader, limit: int) -> list[str]:
 
 @reads
 def focal(reader: Reader, crowd: int) -> str | None:
-    """Among more than `crowd` live tickets, the most urgent that waits for another."""
-    if Selection(reader).in_states(list(lifecycle.LIVE)).total() <= crowd:
+    """Among more than `crowd` live tickets, the most urgent, if possible of those that wait."""
+    live = list(lifecycle.LIVE)
+    if Selection(reader).in_states(live).total() <= crowd:
         return None
-    open_ = f"t.state = {number('open')}"
-    for waiting in ("t.blocked = 1", "t.busy_below = 1"):
-        chosen = Selection(reader).where(f"{open_} AND {waiting}", tallied=True)
-        if chosen.total():
-            return chosen.rows(BY_URGENCY, 1)[0].id
+    waits = ("t.blocked = 1", "t.busy_below = 1")
+    for condition in (*(f"t.state = {number('open')} AND {each}" for each in waits), *waits, "1"):
+        if rows := Selection(reader).in_states(live).where(condition, tallied=True).page(1)[0]:
+            return rows[0].id
     return None
 
 

@@ -26,6 +26,7 @@ _RELATED = 12
 _EVENTS = 30
 _NODES = 60
 _WHOLE_GRAPH = 1000  # With more live tickets, the graph opens on one of them.
+_REACH = 300  # Links followed each way from the focus.
 _SUGGESTIONS = 8
 _SPANS = {1: "Day", 7: "Week", 30: "Month", 365: "Year", 1825: "5 years"}
 
@@ -56,14 +57,14 @@ def overview(visit: Visit) -> Context:
 
 
 def tickets(visit: Visit) -> Context:
-    filters = visit.arguments(finding.find, "page") | visit.paging(_ROWS)
-    rows, total = finding.find(visit.workspace, **filters)
+    filters = visit.arguments(lists.list_tickets, "page", "ready") | visit.paging(_ROWS)
+    rows, total = finding.find(visit.workspace, ready=bool(visit.get("ready")), **filters)
     hits = (row for row in rows if isinstance(row, Hit) and row.snippet not in row.name)
     return {
         "tickets": rows,
         "total": total,
         "size": _ROWS,
-        "snippets": {hit.id: marked(hit.snippet, filters["words"]) for hit in hits},
+        "snippets": {hit.id: marked(hit.snippet, filters["text"]) for hit in hits},
         "standings": {} if "at" in filters else _standings(visit, rows),
     }
 
@@ -97,8 +98,11 @@ def tree(visit: Visit) -> Context:
 
 def graph(visit: Visit) -> Context:
     focus = visit.get("focus")
-    opening = None if focus or visit.get("whole") else standing.focal(visit.workspace, _WHOLE_GRAPH)
-    found = graphs.graph(visit.workspace, focus or opening, limit=_NODES)
+    opening = None if focus else standing.focal(visit.workspace, _WHOLE_GRAPH)
+    if centre := focus or opening:
+        found, cut = graphs.around(visit.workspace, centre, limit=_NODES, reach=_REACH)
+    else:
+        found, cut = graphs.graph(visit.workspace, limit=_NODES), False
     # Of siblings that block each other, only the last needs an arrow to their parent.
     parents = {node.id: node.parent for node in found.nodes}
     followed = {e.source for e in found.edges if parents[e.source] == parents[e.target]}
@@ -111,6 +115,7 @@ def graph(visit: Visit) -> Context:
     return {
         "graph": found,
         "opening": opening,
+        "cut": cut,
         "nodes": nodes,
         "edges": edges,
         "drawing": layers.lay_out([node.id for node in nodes], pairs, found.critical_path),

@@ -15,7 +15,6 @@ PAGES = (
     *(f"/tickets?q={trackers.RARE}", f"/tickets?q={trackers.COMMON}"),
     *("/tickets/task-7", "/tickets/task-7?at=1d", "/board", "/tree", "/graph"),
     *(
-        "/graph?whole=1",
         "/graph?focus=task-0",
         "/review",
         "/questions",

@@ -187,8 +187,19 @@ def test_a_crowded_graph_opens_on_the_most_urgent_held_ticket(solo, site, monkey
     solo.new("Y", blocked_by=[solo.new("X")], priority=0)
     page = site.page("/graph")
     assert sorted(names(page)) == ["X", "Y"]
-    whole = next(link for link in page.all("a") if link.text == "Whole graph")
-    assert sorted(names(site.page(whole["href"]))) == ["A", "B", "X", "Y"]
+    assert page.one("#opening").commands() == ["git slop graph"]
+
+
+def test_a_focus_follows_only_so_many_links_and_says_so(solo, site, monkeypatch):
+    monkeypatch.setattr(pages, "_REACH", 2)
+    ids = []
+    for name in "ABCDEFG":
+        ids.append(solo.new(name, blocked_by=ids[-1:]))
+    page = site.page("/graph?focus=d")
+    assert sorted(names(page)) == list("BCDEF")
+    assert page.one("#cut").commands() == [f"git slop graph {ids[3]}"]
+    monkeypatch.setattr(pages, "_REACH", 4)
+    assert not site.page("/graph?focus=d").all("#cut")
 
 
 def test_a_ticket_shows_its_spec_plans_decisions_sessions_and_timeline(shop, site):
