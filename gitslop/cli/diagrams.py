@@ -31,7 +31,8 @@ def mermaid(graph: Graph) -> Iterator[str]:
         return ticket_id.replace("-", "_")
 
     def escaped(line: str) -> str:
-        return re.sub(r"[^\w ,.'/?-]", lambda match: f"#{ord(match[0])};", line)
+        # Mermaid takes any line that holds `direction LR` for a setting, even inside quotes.
+        return re.sub(r"[^\w ,.'/?-]|(?<=direction) ", lambda match: f"#{ord(match[0])};", line)
 
     yield "flowchart LR"
     yield "  classDef critical stroke:red,stroke-width:2px"

@@ -1,5 +1,6 @@
 """The server: each call runs its operation in a thread, on a workspace of its own."""
 
+import json
 from collections import defaultdict
 from importlib import metadata
 from typing import Any
@@ -68,7 +69,8 @@ class Service:
             return _failure(f"unexpected {type(error).__name__}: {error}", warnings)
         # Inside the result, because agents show their model either the text or the structure.
         told = {"warnings": list(dict.fromkeys(warnings))} if warnings else {}
-        value = bounds.bounded(told | result.model_dump(mode="json"))
+        # By way of text, which has null for a NaN that another clone stored.
+        value = bounds.bounded(told | json.loads(result.model_dump_json()))
         text = types.TextContent(text=bounds.as_json(value))
         return types.CallToolResult(content=[text], structured_content=value)
 

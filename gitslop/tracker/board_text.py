@@ -135,7 +135,7 @@ class Parsed:
         self._place: Place | None = None
         self._block: Block | None = None
         self._fence: tuple[str, int] | None = None
-        for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
+        for number, line in enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), 1):
             with fields.naming(f"line {number}"):
                 self._take(number, line.rstrip())
         if self._fence:

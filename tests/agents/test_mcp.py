@@ -10,6 +10,7 @@ from gitslop.cli import app
 from gitslop.mcp import bounds
 from gitslop.tracker import memory
 from tests.agents.client import connected, succeeded
+from tests.looking.scenes import create, record
 from tests.support.helpers import eventually
 from tests.support.world import finished
 
@@ -256,3 +257,11 @@ def test_only_protocol_reaches_stdout_and_a_killed_server_gives_up_its_sessions(
     with connected(ada) as agent:
         assert agent("context")["ticket"]["slug"] == "task"
     assert finished(ada.spawn("mcp"), code=0).out == ""
+
+
+def test_a_number_that_json_lacks_comes_back_as_null(solo):
+    check = {"command": "make", "exit_code": 0, "seconds": float("nan"), "commit": "a" * 40}
+    create(solo, job={})
+    record(solo, [("job", {"check": check})])
+    with connected(solo) as agent:
+        assert agent("show", ref="job")["ticket"]["checks"][0]["seconds"] is None

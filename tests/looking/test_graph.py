@@ -61,10 +61,11 @@ def test_a_limit_keeps_the_critical_path_or_the_nearest(shop):
 
 def test_names_stay_text_in_diagrams(solo):
     create(solo, odd={"name": 'a"]; b --> <i>c</i> &amp; `d`\n\\'}, next={"blocked_by": ["odd"]})
+    solo.api().update("next", name="Set the text direction LR")
     dot, mermaid = (solo.slop("graph", "--format", name).out for name in ("dot", "mermaid"))
     assert r'\na\"]; b --> <i>c</i> &amp;amp; `d`\\n\\"' in dot
     assert dot.count('" -> "') == mermaid.count("==>") == 1
-    assert not re.search(r'a"|-->|<i>|`|&', mermaid)
+    assert not re.search(r'a"|-->|<i>|`|&|direction LR', mermaid)
     if shutil.which("dot"):
         assert solo.run("dot", "-Tplain", input=dot).out.count("\nnode ") == 2
 

@@ -69,10 +69,11 @@ def test_a_long_backlog_is_cut_and_says_so(solo):
     [
         lambda text: text,
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
         lambda text: text.replace("\n", "  \n\n"),
         lambda text: text.replace("\n\n", "\n").replace("\n- ", "\n* "),
     ],
-    ids=["as printed", "from windows", "spaced out", "reformatted"],
+    ids=["as printed", "from windows", "returns alone", "spaced out", "reformatted"],
 )
 def test_only_the_persons_changes_are_written(team, save):
     text = printed(team).replace("- labels: a", "- labels: b, c").replace("- owner: Bo\n", "")
