@@ -119,6 +119,13 @@ def _decisions(ticket: Ticket, origin: str = "") -> Iterator[str]:
             yield f"- {origin}{question.text}\n{choice}"
 
 
+def linked_commits(ticket: Ticket) -> list[tuple[str, str]]:
+    """Each with its subject, in the order in which they were linked."""
+    subjects = ticket.table("commit")
+    order = sorted(subjects, key=lambda sha: ticket.heads(f"commit.{sha}")[0].event["clock"])
+    return [(sha, str(subjects[sha])) for sha in order]
+
+
 def _history(ticket: Ticket, ancestors: list[Ticket]) -> Iterator[Entry]:
     above = [text for each in ancestors[::-1] for text in _decisions(each, f"On {each.slug}: ")]
     yield from _series("Decisions", [*above, *_decisions(ticket)], _RECENT, step=0.5)
@@ -134,9 +141,7 @@ def _history(ticket: Ticket, ancestors: list[Ticket]) -> Iterator[Entry]:
             (handed if ending else notes).append(_signed(event, said))
     yield from _series("Hand-offs", handed, _RECENT, step=2)
     yield from _series("Notes", notes, _RECENT + 1, step=2)
-    subjects = ticket.table("commit")
-    linked = sorted(subjects, key=lambda sha: ticket.heads(f"commit.{sha}")[0].event["clock"])
-    commits = [f"- {sha[:12]} {subjects[sha]}" for sha in linked]
+    commits = [f"- {sha[:12]} {subject}" for sha, subject in linked_commits(ticket)]
     yield from _series("Commits", commits, _USEFUL, step=2)
 
 

@@ -6,7 +6,7 @@ from gitslop.model.base import Actor, Model
 from gitslop.model.ticket import Ticket
 from gitslop.tracker import fields
 from gitslop.tracker.operation import reads, writes
-from gitslop.tracker.paging import DEFAULT_LIMIT, Listing, check_page
+from gitslop.tracker.paging import DEFAULT_LIMIT, Listing, check_page, page
 from gitslop.tracker.reader import Reader
 from gitslop.tracker.rows import Row
 from gitslop.tracker.workspace import Workspace
@@ -110,4 +110,4 @@ def memories(reader: Reader, *, limit: int = DEFAULT_LIMIT, offset: int = 0) -> 
     """The project's memory, in the order of its keys."""
     check_page(limit, offset)
     found = memories_of(reader.project())
-    return Memories(memories=found[offset:][: limit or None], total=len(found))
+    return Memories(memories=page(found, limit, offset), total=len(found))

@@ -20,9 +20,9 @@ def brief(value: object, longest: int = _LONGEST_VALUE) -> str:
     return text if len(text) <= longest else f"{text[: longest - 1]}…"
 
 
-def local_time(at: str) -> str:
+def local_time(at: str, form: str = "%Y-%m-%d %H:%M") -> str:
     try:
-        return f"{datetime.fromisoformat(at).astimezone():%Y-%m-%d %H:%M}"
+        return datetime.fromisoformat(at).astimezone().strftime(form)
     except (ValueError, OverflowError):
         return at  # Local time may lie outside the calendar.
 

@@ -8,6 +8,7 @@ from gitslop.model.base import Actor, Model
 from gitslop.model.events import Stage
 from gitslop.model.ticket import Ticket
 from gitslop.tracker import conflicts, past, readiness
+from gitslop.tracker.briefing import linked_commits
 from gitslop.tracker.conflicts import Conflict
 from gitslop.tracker.context import Pack, pack
 from gitslop.tracker.operation import reads
@@ -126,10 +127,7 @@ def notes_of(ticket: Ticket, latest: int | None = None) -> list[Note]:
 
 
 def commits_of(ticket: Ticket) -> list[Commit]:
-    """In the order in which they were linked."""
-    subjects = ticket.table("commit")
-    order = sorted(subjects, key=lambda sha: ticket.heads(f"commit.{sha}")[0].event["clock"])
-    return [Commit(sha=sha, subject=str(subjects[sha])) for sha in order]
+    return [Commit(sha=sha, subject=subject) for sha, subject in linked_commits(ticket)]
 
 
 def checks_of(ticket: Ticket) -> list[Check]:

@@ -20,6 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from gitslop.cli.text import age, counted
 from gitslop.errors import Ambiguous, BadInput, NotFound, SlopError
 from gitslop.model import ids, lifecycle, times
+from gitslop.tracker.narration import local_time
 from gitslop.web import api, needs, pages, text
 from gitslop.web.console import Console
 from gitslop.web.visit import Visit
@@ -57,7 +58,7 @@ def _templates() -> jinja2.Environment:
         clipped=text.clipped,
         counted=counted,
         link=text.link,
-        local_time=text.local_time,
+        local_time=local_time,
         markdown=text.markdown,
         number="{:,}".format,
     )

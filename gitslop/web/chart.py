@@ -3,8 +3,8 @@
 from math import ceil, log10
 from typing import NamedTuple
 
+from gitslop.tracker.narration import local_time
 from gitslop.tracker.progress import Trend
-from gitslop.web.text import local_time
 
 _DATES_SHOWN = 4
 

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from datetime import datetime
 from functools import cache, lru_cache
 from typing import Any
 
@@ -46,13 +45,6 @@ def link(address: str, label: str | None = None) -> Markup:
     if address.isprintable() and _WEB_ADDRESS.fullmatch(address):
         return _OUTWARD.format(address, shown(label or address.partition("://")[2]))
     return escape(shown(label or address))
-
-
-def local_time(at: str, form: str = "%Y-%m-%d %H:%M") -> str:
-    try:
-        return datetime.fromisoformat(at).astimezone().strftime(form)
-    except (ValueError, OverflowError):  # The years 1 and 9999 may have no local time.
-        return at
 
 
 def _text(_: RendererHTML, tokens: Sequence[Token], at: int, _options: Any, env: Any) -> str:
