@@ -47,16 +47,23 @@ def _granted(entries: list[Entry], room: int) -> list[int]:
     """How many characters of each entry fit."""
     lengths = [0] * len(entries)
     requests = [
-        (rank, number, end)
+        (rank, is_rest, number, end)
         for number, entry in enumerate(entries)
-        for rank, end in ((entry.rank, entry.start), (entry.rest_rank, len(entry.text)))
+        for rank, is_rest, end in (
+            (entry.rank, False, entry.start),
+            (entry.rest_rank, True, len(entry.text)),
+        )
     ]
-    for _, number, end in sorted(requests):
-        wanted = end - lengths[number]
-        if wanted > room:
-            lengths[number] += room if room >= _SHORTEST_USEFUL else 0
+    # The end of a long spec mustn't crowd out the latest decisions and hand-offs.
+    history = sum(entry.start for entry in entries if entry.rank > ESSENTIAL)
+    reserved = min(history, _HISTORY_ROOM, room // 3)
+    for rank, is_rest, number, end in sorted(requests):
+        yields = is_rest and rank == ESSENTIAL
+        wanted, free = end - lengths[number], max(room - reserved * yields, 0)
+        granted = wanted if wanted <= free else free if free >= _SHORTEST_USEFUL else 0
+        lengths[number], room = lengths[number] + granted, room - granted
+        if granted < wanted and not yields:
             break
-        lengths[number], room = end, room - wanted
     return lengths
 
 

@@ -115,3 +115,15 @@ def test_a_parent_of_many_lists_a_few(solo):
     solo.api().split(solo.new("Top"), [f"Part {n}" for n in range(30)])
     text = solo.api().context("top").text
     assert text.count("(open)") == 20 and "and 10 more" in text
+
+
+@pytest.mark.parametrize("budget", [None, 7500])
+def test_long_details_leave_room_for_the_latest_history(solo, budget):
+    api = solo.api()
+    id = solo.new("Crash", details="A line of a pasted log\n" * 2000, context=["src/crash.py"])
+    api.start(id)
+    api.scratch(id, "It isn't the cache")
+    api.stop(id, note="Look at the parser next")
+    text = api.context(id, budget=budget).text
+    assert all(part in text for part in ("src/crash.py", "isn't the cache", "at the parser next"))
+    assert text.count("pasted log") > 250
