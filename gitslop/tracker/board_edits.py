@@ -85,6 +85,11 @@ def _editable(form: Form) -> Form:
 def _create(writer: Writer, card: _Card) -> None:
     """With its name and slug alone, so that the other blocks can refer to it."""
     form = card.block.form
+    if card.block.place.state in ("review", "done"):
+        raise Refused(
+            "a new ticket can't begin in review or done; put it under Backlog or In progress, "
+            "or put back its id line"
+        )
     given = {"slug": form["slug"]} if form.get("slug") else {}
     if given and writer.candidates(slugs.checked(form["slug"])):
         raise BadInput(

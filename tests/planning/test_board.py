@@ -229,3 +229,10 @@ def test_every_character_survives_the_terminal_safe_output(solo):
     assert "\x1b" not in text
     solo.slop("board", "--apply", "-", input=text.replace("\n> x", "\n> y", 1))
     assert ticket(solo, "task").spec.details_md == f"y{everything}x"
+
+
+def test_a_new_block_in_review_is_told_where_it_may_go(team):
+    text = printed(team).replace("## Review\n", "## Review\n\n### Already written\n")
+    assert (
+        "under Backlog or In progress" in team.slop("board", "--apply", "-", input=text, code=6).err
+    )
