@@ -30,6 +30,22 @@ def test_help_as_a_value_is_text(solo):
     assert solo.json("new", "--summary", "--help", "--", "-h")["name"] == "-h"
 
 
+def test_text_may_begin_with_a_dash_where_it_is_no_option(solo):
+    made = solo.json("new", "--dry-run is broken", "--slug=dry", "--summary=a b", "--label", "x")
+    assert made["name"] == "--dry-run is broken"
+    steps = solo.json("plan", "dry", "- [ ] one", "-2 degrees")["plan"]["steps"]
+    assert [step["text"] for step in steps] == ["- [ ] one", "-2 degrees"]
+    solo.slop("update", "dry", "--next", "- go on")
+    assert solo.show("dry")["next_action"] == "- go on"
+    assert "goes after --" in solo.slop("search", "--dry-run", code=2).err
+
+
+def test_a_cursor_may_be_joined_to_poll(solo):
+    cursor = solo.json("events")["poll_cursor"]
+    id = solo.new("Later")
+    assert [each["ticket"] for each in solo.json("events", f"--poll={cursor}")["events"]] == [id]
+
+
 @pytest.mark.parametrize("name", manual.PAGES)
 def test_the_generated_docs_are_current(name):
     assert (CHECKOUT / "docs" / name).read_text() == manual.PAGES[name](), "run `make docs`"

@@ -4,8 +4,9 @@ import gc
 import inspect
 import io
 import os
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib import import_module
 from typing import Annotated, Any, cast
@@ -33,6 +34,9 @@ SHARED_OPTIONS = {
     "offline": (Annotated[bool, typer.Option("--offline", help="Don't use the network")], False),
 }
 INTERRUPTED = 130
+# No option's name holds white space, so "- a bullet" is text. A NUL, which no argument can hold,
+# takes it past the parser.
+_DASHED_TEXT = re.compile(r"\A(?=-[^=]*\s)")
 
 
 def function_of(name: str) -> Callable[..., Any]:
@@ -49,12 +53,30 @@ def function_of(name: str) -> Callable[..., Any]:
     return function
 
 
+def _masked(name: str, arguments: list[str]) -> Iterator[str]:
+    for position, argument in enumerate(arguments):
+        if argument == "--":
+            yield from arguments[position:]
+            return
+        if name == "events" and argument.startswith("--poll="):
+            yield from argument.split("=", 1)  # Typer has no option whose value may be left out.
+        else:
+            yield _DASHED_TEXT.sub("\0", argument)
+
+
+def _unmasked(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_unmasked, value))
+    return value.removeprefix("\0") if isinstance(value, str) else value
+
+
 @cache
 def command(name: str) -> TyperCommand:
     function = function_of(name)
 
     def callback(_context: typer.Context, **arguments: Any) -> None:
         call: Call = _context.obj
+        arguments = {key: _unmasked(value) for key, value in arguments.items()}
         for option in SHARED_OPTIONS:
             setattr(call, option, arguments.pop(option))
         function(call, **arguments)
@@ -97,7 +119,7 @@ def _dispatch(arguments: list[str], call: Call) -> None:
     gc.freeze()
     gc.enable()
     try:
-        with parser.make_context(f"git slop {name}", rest, obj=call) as context:
+        with parser.make_context(f"git slop {name}", [*_masked(name, rest)], obj=call) as context:
             parser.invoke(context)
     except typer.Exit as exit:
         call.exit_code = exit.exit_code
@@ -106,7 +128,9 @@ def _dispatch(arguments: list[str], call: Call) -> None:
         if getattr(error, "option_name", None) in ("-h", "--help"):
             _dispatch(["help", name], call)
             return
-        problem = error.format_message().rstrip(".")
+        problem = error.format_message().rstrip(".").replace("\0", "")
+        if problem.startswith("No such option"):
+            problem += "; text that begins with - goes after --"
         raise BadInput(f"{problem}; see `git slop help {name}`") from None
 
 
