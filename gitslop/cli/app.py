@@ -144,6 +144,7 @@ def run(arguments: list[str], location: Location | None = None) -> int:
         try:
             _dispatch(arguments, call)
         finally:
+            call.close()
             sys.stdout.flush()
     except NeedsOwnProcess:
         if not call.has_written():

@@ -71,6 +71,10 @@ class Call:
     def has_written(self) -> bool:
         return "workspace" in vars(self) and self.workspace.has_written
 
+    def close(self) -> None:
+        if "workspace" in vars(self):
+            self.workspace.store.shelf.close()
+
     def needs_own_process(self) -> None:
         """Call this before running a program, or opening a path that the user gave."""
         if self.location and self.location.confined:

@@ -1,8 +1,6 @@
 """Workspaces that outlast a call, since opening one takes longer than most operations do."""
 
 import os
-import sqlite3
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -33,38 +31,24 @@ def _stat(path: Path) -> os.stat_result | None:
     return None
 
 
-def _held_open(index: Path) -> sqlite3.Connection | None:
-    """The last connection to close flushes SQLite's log to disk, so see that no call's is last."""
-    if sys.platform != "win32":  # There, nobody could delete the file meanwhile.
-        with suppress(sqlite3.Error):
-            uri = f"{index.as_uri()}?mode=rw"
-            connection = sqlite3.connect(uri, timeout=0, uri=True, check_same_thread=False)
-            connection.execute("PRAGMA user_version").fetchone()
-            return connection
-    return None
-
-
 class _Opened:
     """The repository as git last described it."""
 
     def __init__(self, first: Workspace) -> None:
         self.location, self.idle = first.location, [first]
-        self._index = first.store.index_path
         self._watched = _config_files(self.location)
         self._until = time.monotonic() + _TRUSTED_SECONDS
         self._seen = self._stamp()
-        self._connection = _held_open(self._index)
 
     def _stamp(self) -> list[object]:
-        index, configs = _stat(self._index), map(_stat, self._watched)
-        return [index and index.st_ino, *(c and (c.st_ino, c.st_mtime_ns) for c in configs)]
+        return [file and (file.st_ino, file.st_mtime_ns) for file in map(_stat, self._watched)]
 
     def is_current(self) -> bool:
         return time.monotonic() < self._until and self._stamp() == self._seen
 
     def close(self) -> None:
-        if self._connection:
-            self._connection.close()
+        while self.idle:
+            self.idle.pop().store.shelf.close()
 
 
 class Workspaces:

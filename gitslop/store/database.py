@@ -1,10 +1,14 @@
 """SQLite files that are only caches: made, shared, copied and thrown away."""
 
 import sqlite3
+import sys
 import zlib
+from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+C = TypeVar("C", bound=sqlite3.Connection)
 
 _BUSY_SECONDS = 30
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -29,18 +33,39 @@ def _version(schema: str) -> int:
     return zlib.crc32(schema.encode()) >> 1
 
 
-def _connect(target: str) -> sqlite3.Connection:
-    connection = sqlite3.connect(target, _BUSY_SECONDS, isolation_level=None, uri=True)
+class _Connection(sqlite3.Connection):
+    put_back: Callable[[], None] | None = None
+
+    def close(self) -> None:
+        put_back, self.put_back = self.put_back, None
+        # After a failure, its traceback may hold a half-read query, and with it an old state.
+        if put_back and sys.exception() is None:
+            self.rollback()
+            put_back()
+        else:
+            super().close()
+
+
+def _connect(target: str) -> _Connection:
+    connection = sqlite3.connect(
+        target,
+        _BUSY_SECONDS,
+        isolation_level=None,
+        uri=True,
+        check_same_thread=False,
+        factory=_Connection,
+    )
     connection.row_factory = sqlite3.Row
     return connection
 
 
-def _verified(connection: sqlite3.Connection, schema: str) -> sqlite3.Connection:
+def _verified(connection: C, schema: str) -> C:
     try:
         if connection.execute("PRAGMA user_version").fetchone()[0] != _version(schema):
             raise Outdated
         connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute("PRAGMA cache_size = -32000")
+        connection.execute("PRAGMA journal_size_limit = 4000000")
         connection.execute("PRAGMA temp_store = MEMORY")
     except sqlite3.Error:
         connection.close()
@@ -48,27 +73,61 @@ def _verified(connection: sqlite3.Connection, schema: str) -> sqlite3.Connection
     return connection
 
 
-def _fill(connection: sqlite3.Connection, schema: str) -> sqlite3.Connection:
+def _fill(connection: _Connection, schema: str) -> sqlite3.Connection:
     connection.executescript(f"BEGIN; {schema}; PRAGMA user_version = {_version(schema)}; COMMIT")
     return _verified(connection, schema)
 
 
-def existing(path: Path, schema: str) -> sqlite3.Connection:
-    """Raises `sqlite3.Error` if there is no usable file."""
+def _existing(path: Path, schema: str) -> _Connection:
     return _verified(_connect(f"{path.as_uri()}?mode=rw"), schema)
 
 
-def existing_or_new(path: Path, schema: str) -> sqlite3.Connection:
-    """Only for the holder of the lock that guards the file."""
-    try:
-        return existing(path, schema)
-    except sqlite3.Error as error:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _NOT_THE_FILES_FAULT:
-            raise
-    discard(path)
-    connection = _connect(path.as_uri())
-    connection.execute("PRAGMA journal_mode = WAL")
-    return _fill(connection, schema)
+class Shelf:
+    """Keeps a connection to each file between operations, since opening one costs as much as most.
+
+    Closing a connection that came from here puts it back.
+    """
+
+    def __init__(self) -> None:
+        self._idle: dict[Path, tuple[_Connection, int]] = {}
+
+    def existing(self, path: Path, schema: str) -> sqlite3.Connection:
+        """Raises `sqlite3.Error` if there is no usable file."""
+        try:
+            # No other file can have this number while we hold ours open.
+            inode = path.stat().st_ino
+        except OSError:
+            inode = 0
+        connection, held = self._idle.pop(path, (None, 0))
+        if connection is None or held != inode:
+            if connection:
+                connection.close()
+            connection = _existing(path, schema)
+        if sys.platform != "win32":  # There, nobody could delete the file meanwhile.
+            connection.put_back = lambda: self._put_back(path, connection, inode)
+        return connection
+
+    def existing_or_new(self, path: Path, schema: str) -> sqlite3.Connection:
+        """Only for the holder of the lock that guards the file."""
+        try:
+            return self.existing(path, schema)
+        except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _NOT_THE_FILES_FAULT:
+                raise
+        discard(path)
+        connection = _connect(path.as_uri())
+        connection.execute("PRAGMA journal_mode = WAL")
+        return _fill(connection, schema)
+
+    def _put_back(self, path: Path, connection: _Connection, inode: int) -> None:
+        if self._idle.setdefault(path, (connection, inode))[0] is not connection:
+            connection.close()
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.popitem()[1][0].close()
+
+    __del__ = close
 
 
 def discard(path: Path) -> None:
@@ -88,7 +147,7 @@ def copied(source: sqlite3.Connection) -> sqlite3.Connection:
 
 def private_copy(path: Path, schema: str) -> sqlite3.Connection:
     """A copy in memory, for a process that can't or mustn't wait to write; else an empty one."""
-    with suppress(sqlite3.Error), closing(existing(path, schema)) as source:
+    with suppress(sqlite3.Error), closing(_existing(path, schema)) as source:
         return copied(source)
     # In a read-only folder SQLite can't share the file, so check that no writer came by.
     with suppress(sqlite3.Error, OSError):

@@ -45,6 +45,7 @@ class Store:
         self.location = location
         self.repository = Repository(location)
         self.index_path = location.state_dir / "index.sqlite"
+        self.shelf = database.Shelf()
         self.progress = progress
         self._merger = merger
         self._offline = offline
@@ -87,7 +88,7 @@ class Store:
     def _shared_view(self) -> View | None:
         """The index as it stands, if it is current."""
         with suppress(sqlite3.Error), ExitStack() as unless_used:
-            db = unless_used.enter_context(closing(database.existing(self.index_path, schema())))
+            db = unless_used.enter_context(closing(self.shelf.existing(self.index_path, schema())))
             db.execute("BEGIN")
             index, (ours, theirs) = Index(db), self.tips()
             if ours and _reflects(index.marks(), ours, theirs):
@@ -99,7 +100,7 @@ class Store:
     def _updated_view(self) -> View | None:
         """The index brought up to date, if nobody is writing and we may."""
         with suppress(Unwritable, RefMoved), self.locked(0), ExitStack() as unless_used:
-            db = database.existing_or_new(self.index_path, schema())
+            db = self.shelf.existing_or_new(self.index_path, schema())
             unless_used.enter_context(closing(db))
             view = self._catch_up(Index(db), durably=True)
             db.execute("BEGIN")
@@ -157,6 +158,7 @@ class Store:
 
     def discard_caches(self) -> None:
         """Only for the holder of the lock."""
+        self.shelf.close()
         for pattern in _CACHES:
             for path in self.location.state_dir.glob(pattern):
                 database.discard(path)
@@ -262,7 +264,7 @@ class Store:
     def _draft(
         self, body: Callable[[Draft], T], author: Author, keep: bool, wait: float
     ) -> tuple[T, Oid | None]:
-        with closing(database.existing_or_new(self.index_path, schema())) as db:
+        with closing(self.shelf.existing_or_new(self.index_path, schema())) as db:
             view = self._catch_up(Index(db), durably=True, wait=wait)
             index, base = view.index, view.snapshot.commit
             marks = index.marks()
