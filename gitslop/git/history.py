@@ -166,16 +166,18 @@ class History:
             # Sorted, because where a diff starts a block depends on the lines around it.
             yield from sorted(_CHANGED_LINE.findall(patch.data.partition(b"\n@@")[2]))
 
-    def absorbs(self, commit: Commit, head: Commit, since: Commit | None = None) -> bool | None:
-        """Whether merging `head`, or its changes `since`, into `commit` would add nothing.
+    def merge_gives(
+        self, result: Commit, into: Commit, head: Commit, since: Commit | None = None
+    ) -> bool | None:
+        """Whether merging `head`, or its changes `since`, gives the files of `result`.
 
         None if that can't be told.
         """
         with suppress(*_MISSING):
             if since is None:
-                merged = self.git.merge_commits(commit.id, head.id)
+                merged = self.git.merge_commits(into.id, head.id)
             else:
-                merged = self.git.merge_trees(since.tree, commit.tree, head.tree)
+                merged = self.git.merge_trees(since.tree, into.tree, head.tree)
             if merged.conflicts is None:
-                return len(commit.tree.diff_to_index(merged)) == 0
+                return len(result.tree.diff_to_index(merged)) == 0
         return None

@@ -119,22 +119,26 @@ class Search:
                 wanted[found] -= 1
                 rebased.append(commit)
                 is_copy = not wanted.total() and (len(rebased) > 1 or self._has_our_subject(commit))
-                if is_copy and not self._lacks_work(commit):
+                if is_copy and not self._lacks_work(rebased[0], commit):
                     return Landing(merged(code, commit).commit, "rebase", rebased)
             is_squash = self.work is not None and found in self.work.whole
-            if (is_squash and not self._lacks_work(commit)) or self._says_so(commit):
+            if (is_squash and not self._lacks_work(commit, commit)) or self._says_so(commit):
                 how = "merge" if commits.is_merge(commit) else "squash"
                 return Landing(merged(code, commit).commit, how)
         return None
 
-    def _lacks_work(self, commit: Commit) -> bool:
+    def _lacks_work(self, first: Commit, last: Commit) -> bool:
         """A fingerprint also fits the same lines at another place in the file."""
-        if self.head is None or self.history.absorbs(commit, self.head) is not False:
+        head, gives = self.head, self.history.merge_gives
+        if head is None or gives(last, last, head) is not False:
+            return False
+        # Among repeated lines, a second merge of the same work may add it again.
+        if gives(last, commits.parent(first) or first, head):
             return False
         # A branch may land without the one that it is stacked on.
-        below = next(map(commits.parent, self.code.own(self.ticket, self.head)), None)
-        is_stacked = below is not None and not self.history.contains(commit, below)
-        return not is_stacked or self.history.absorbs(commit, self.head, below) is False
+        below = next(map(commits.parent, self.code.own(self.ticket, head)), None)
+        is_stacked = below is not None and not self.history.contains(last, below)
+        return not is_stacked or gives(last, last, head, below) is False
 
     def _is_other_work(self, commit: Commit) -> bool:
         """All that a clone without the head has against a fingerprint that fits by chance."""
@@ -163,7 +167,7 @@ class Search:
             return of_request
         if self.head is None:
             return False
-        absorbed = self.history.absorbs(commit, self.head)
+        absorbed = self.history.merge_gives(commit, commit, self.head)
         if absorbed is not None:
             return absorbed and bool(self.work.whole)
         # They conflict: a maintainer's edit of the same lines, or an earlier state of the work.

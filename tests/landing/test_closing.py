@@ -76,6 +76,17 @@ def test_a_squash_is_recognised_after_the_base_changed_the_lines_around_it(ada, 
     assert fetched_state(ada, job.id) == "done"
 
 
+def test_a_squash_among_repeated_lines(ada, forge):
+    forge.commit("Add text", {"text": "b\na\n"})
+    ada.git("pull")
+    job = work(ada, commits=0, review=False)
+    ada.commit("Edit", {"text": "b\na\na\n"})
+    ada.api().review(job.id)
+    forge.commit("Edit too", {"text": "b\nc\nc\na\n"})
+    forge.commit("A title", {"text": "b\nc\nc\na\na\n"})
+    assert fetched_state(ada, job.id) == "done"
+
+
 @pytest.mark.parametrize("merged_in", ["before review", "after review", "on the forge"])
 @pytest.mark.parametrize(
     "theirs", ["a\nB\nc\nd\ne\n", "a\nb\nc\nD\ne\n"], ids=["clean", "conflict"]
