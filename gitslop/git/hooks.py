@@ -102,7 +102,7 @@ class _Hook:
         # A hook that looks at its own name, or lets another file do so, can't be renamed.
         return not (
             self.under_lefthook
-            or os.path.lexists(self.earlier)
+            or (os.path.lexists(self.earlier) and _text(self.earlier) != _text(self.slot))
             or _OWN_NAME.search(_OWN_FOLDER.sub("", _text(self.slot)))
         )
 
@@ -123,7 +123,7 @@ class _Hook:
             self._configure()
         elif self._can_take_slot():
             if os.path.lexists(self.slot) and not _is_ours(self.slot):
-                self.slot.rename(self.earlier)
+                self.slot.replace(self.earlier)
             _write(self.slot, self.name)
         else:
             return False

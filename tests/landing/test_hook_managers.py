@@ -143,6 +143,26 @@ def test_git_lfs(needs, ada, remote, theirs_first):
     assert findings(ada) == []
 
 
+def test_git_lfs_files_are_uploaded_when_pre_commit_has_moved_our_hook(needs, hooked, remote, log):
+    needs("git-lfs")
+    needs("pre-commit")
+    hooked.git("lfs", "install", code=None)
+    pre_commit_config(hooked, log)
+    install_pre_commit(hooked)
+    hooked.git("lfs", "track", "large")
+    hooked.commit("Add", {"large": "data"})
+    hooked.git("push")
+    assert len([path for path in (remote.path / "lfs/objects").rglob("*") if path.is_file()]) == 1
+
+
+def test_init_puts_ours_back_each_time_that_git_lfs_is_forced_over_them(needs, hooked):
+    needs("git-lfs")
+    for _ in range(2):
+        hooked.git("lfs", "install", "--force")
+        hooked.api().init()
+        assert findings(hooked) == []
+
+
 def global_hooks(clone, log):
     folder = Path.home() / "hooks"
     script(folder / "commit-msg", f"echo commit-msg >>{log}")
