@@ -85,15 +85,23 @@ def overruled(events: list[Event], line: list[Event], states: list[Write]) -> se
 
 
 def baseless_closes(states: list[Write], heads: list[Write]) -> set[str]:
-    """Automatic closes that rest on a state or head which, unknown to them, was replaced."""
-    standing = {event["id"]: event for event, _ in unreplaced(states) if "rests_on" in event}
-    if not standing:
-        return set()
+    """Automatic closes that rest on a state or head which, unknown to them, was replaced.
+
+    One stays void when a later state replaces it, or its landing would come back.
+    """
     replaces = _replaces(states, heads)
+    replaced_by: dict[str, list[str]] = {}
+    for id, earlier in replaces.items():
+        for each in earlier:
+            replaced_by.setdefault(each, []).append(id)
+    # Clones that noticed different landings don't undo each other's close, and no import does.
+    harmless = {event["id"] for event, _ in unreplaced(states) if "rests_on" in event}
+    harmless.update(event["id"] for event, _ in states + heads if "source" in event)
 
-    def is_baseless(rests_on: list[str]) -> bool:
-        # Clones that noticed different landings don't undo each other's close.
-        unseen = replaces.keys() - _add_seen(set(), rests_on, replaces) - standing.keys()
-        return any(not set(replaces[id]).isdisjoint(rests_on) for id in unseen)
+    def is_baseless(close: Event) -> bool:
+        rivals = {id for basis in close["rests_on"] for id in replaced_by.get(basis, ())}
+        before = _add_seen(set(), close["rests_on"], replaces)
+        after = _add_seen(set(), [close["id"]], replaced_by)
+        return bool(rivals - harmless - before - after)
 
-    return {id for id, close in standing.items() if is_baseless(close["rests_on"])}
+    return {event["id"] for event, _ in states if "rests_on" in event and is_baseless(event)}

@@ -137,6 +137,18 @@ def test_an_automatic_close_is_void_if_what_it_rests_on_was_replaced(ada, grace,
 
     assert folded(ada, ticket).state == state
     assert bool(folded(ada, ticket).get("landing")) == (state == "done")
+    closed_by_hand = record(ada, ticket, {"set": {"state": "done"}})
+    assert bool(closed_by_hand.get("landing")) == (state == "done")
+
+
+def test_importing_again_does_not_undo_an_automatic_close(solo):
+    ticket = solo.new("Job")
+    record(solo, ticket, {"set": {"head": "a" * 40}, "source": "beads"})
+    rests_on = [event["id"] for event in folded(solo, ticket).events]
+    record(solo, ticket, {"set": {"state": "done"}, "rests_on": rests_on})
+
+    again = {"set": {"state": "in_progress"}, "unset": ["head"], "source": "beads"}
+    assert record(solo, ticket, again).state == "done"
 
 
 def test_two_answers_are_both_kept(ada, grace):
