@@ -4,6 +4,7 @@ The verb names the command, for people. The fields alone say what the event does
 a later version folds like any other. Events are plain dicts, which carry unknown fields along.
 """
 
+import gc
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Annotated, Any, Literal, NotRequired, cast
@@ -162,6 +163,7 @@ class _WellFormed(_Effects):
 ENVELOPE = ("id", "verb", "at", "actor", "session", "clock", "replaces")
 SET_FIELDS = tuple(Members.__annotations__)
 EDGE_FIELDS = ("blocked_by", "relates_to", "discovered_from")
+_DEEPEST = 64
 
 
 @cache
@@ -169,8 +171,19 @@ def _checker() -> TypeAdapter[list[_WellFormed]]:
     return TypeAdapter(list[_WellFormed])
 
 
+def check_depth(value: object) -> None:
+    """Dotted keys let TOML be read at depths at which it can't be written again."""
+    level = [value]
+    for _ in range(_DEEPEST):
+        # The items of all the level's lists and dicts, without a loop over each log in Python.
+        if not (level := gc.get_referents(*level)):
+            return
+    raise ValueError(f"it is nested over {_DEEPEST} deep")
+
+
 def checked(events: object) -> list[Event]:
     """The same objects, once known to be well formed. Otherwise a `ValueError` says why not."""
+    check_depth(events)
     try:
         _checker().validate_python(events)
     except ValidationError as error:

@@ -1,7 +1,7 @@
 """The stub that takes a redacted event's place: what it did to the ticket, without its text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any, cast
 
 from gitslop.model import ids, slugs
@@ -53,16 +53,11 @@ def _is_ours(key: str) -> bool:
     return key in Values.__annotations__ or key.partition(".")[0] in _TABLES_KEYED_BY_ID
 
 
-def stub(event: Event, log: list[Event]) -> Event:
+def _stub(event: Event, shown: Container[str]) -> Event:
     """It writes the keys that the event wrote, so that older values stay replaced.
 
-    A key in a user's words, such as a label, stays only if another event shows it anyway.
+    A key in a user's words, such as a label, stays only if it is among those `shown` anyway.
     """
-    if event.get("redacted"):
-        return event
-    shown = {
-        key for other in log if other is not event for key, new in writes(other) if new is not None
-    }
     imported = "source" in event  # The next import must see which keys to leave alone.
     found = {key: value for key, value in event.items() if key in _KEPT_FIELDS}
     found |= {key: _blanked(value) for key, value in event.items() if key in _BLANKED_FIELDS}
@@ -94,6 +89,14 @@ def stub(event: Event, log: list[Event]) -> Event:
     return cast(Event, {**found, "redacted": True})
 
 
+def stubs(log: list[Event], redacting: Container[str]) -> list[Event]:
+    """Stubs for those events, and again for earlier stubs, whose keys may now be free to go."""
+    gone = {event["id"] for event in log if event["id"] in redacting or event.get("redacted")}
+    intact = (event for event in log if event["id"] not in gone)
+    shown = {key for event in intact for key, new in writes(event) if new is not None}
+    return [_stub(event, shown) for event in log if event["id"] in gone]
+
+
 def texts(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
@@ -102,9 +105,9 @@ def texts(value: Any) -> Iterator[str]:
             yield from texts(part)
 
 
-def removable(event: Event, log: list[Event]) -> set[str]:
-    """The texts that the event holds and its stub wouldn't."""
-    return set(texts(event)) - set(texts(stub(event, log))) - _FIELD_NAMES
+def removable(event: Event) -> set[str]:
+    """The texts that the event holds and a stub can do without."""
+    return set(texts(event)) - set(texts(_stub(event, ()))) - _FIELD_NAMES
 
 
 def copies(event: Event, log: list[Event]) -> list[Event]:

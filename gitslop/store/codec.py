@@ -49,10 +49,13 @@ def comparable(value: Any) -> str:
 
 
 def preferred(one: Event, other: Event) -> Event:
-    """Of two contents for one id: a redacted stub, else the smaller."""
-    if one == other:
-        return one
-    return min(one, other, key=lambda event: (not event.get("redacted"), comparable(event)))
+    """Of two contents for one id: a redacted stub, the shorter of two stubs, else the smaller."""
+
+    def rank(event: Event) -> tuple[bool, int, str]:
+        text = comparable(event)
+        return (False, len(text), text) if event.get("redacted") else (True, 0, text)
+
+    return one if one == other else min(one, other, key=rank)
 
 
 def union(*logs: list[Event]) -> list[Event]:
@@ -72,6 +75,7 @@ def decode_log(data: bytes) -> tuple[list[Event], dict[str, Any]]:
         # We escape every CR, so a bare one is from an editor.
         document = rtoml.loads(data.decode().replace("\r\n", "\n"))
         events = event_model.checked(document.pop("event", []))
+        event_model.check_depth(document)
     except ValueError as error:
         lines = str(error).strip().splitlines()
         raise Unreadable(lines[0] if len(lines) == 1 else f"{lines[0]}: {lines[-1]}") from None

@@ -9,6 +9,7 @@ MARKER = "slop.toml"
 LOG = "events.toml"
 SUMMARY = "ticket.toml"
 UNREADABLE = "unreadable"
+_DEEPEST = 32
 
 _KNOWN = (
     rf"(?:tickets/(.)/(.)/(?=t-\1\2)({ids.TICKET_ID})|{ids.PROJECT})/"
@@ -35,6 +36,11 @@ def locate(path: str) -> tuple[str, str] | tuple[None, None]:
     """The ticket or project that a file of ours belongs to, and its path within that folder."""
     match = _KNOWN_FILE.fullmatch(path)
     return (match[3] or ids.PROJECT, match[4]) if match else (None, None)
+
+
+def is_opaque(path: str) -> bool:
+    """Whether a folder there counts as one unknown file. No walk goes deeper."""
+    return path.count("/") >= _DEEPEST
 
 
 def displaces_a_file(path: str) -> bool:

@@ -49,7 +49,7 @@ def merge(ours: Snapshot, theirs: Snapshot) -> Merge:
 
 def _yields_to_folder(snapshot: Snapshot, path: str) -> bool:
     """An unknown file gives way to a folder of its name, which may hold tickets."""
-    if layout.displaces_a_file(f"{path}/"):
+    if layout.displaces_a_file(f"{path}/") or layout.is_opaque(path):
         return False
     entry = snapshot.repository.entry(snapshot.tree, path)
     return entry is not None and entry.mode == FileMode.TREE
@@ -88,8 +88,8 @@ def _merge_log(
         result.takes |= takes
         result.gives |= gives
         result.events_given += len(events) - len(their_log[0])
-        readable = {event["id"] for event in my_log[0] if not event.get("redacted")}
-        if stubs := [e for e in their_log[0] if e.get("redacted") and e["id"] in readable]:
+        held = {event["id"]: event for event in my_log[0]}
+        if stubs := [e for e in events if e.get("redacted") and _differ(e, held.get(e["id"], e))]:
             result.stubs[log_id] = stubs
         if takes and gives:
             result.changes.update(log_files(Ticket(log_id, events), union[1]))
@@ -112,7 +112,7 @@ def _merge_log(
             take_their_folder()
 
 
-def _differ(one: Log, other: Log) -> bool:
+def _differ(one: object, other: object) -> bool:
     # Equality alone would find a NaN in an unknown field different for ever.
     return one != other and codec.comparable(one) != codec.comparable(other)
 

@@ -56,18 +56,22 @@ def _is_published(workspace: Workspace, log_id: str, event_id: str) -> bool:
 def _swap(writer: Writer, log_id: str, event_id: str) -> tuple[Redacted, list[Event]]:
     log = writer.view.ticket(log_id).events
     event = next(each for each in log if each["id"] == event_id)
-    texts = redaction.removable(event, log)
-    swapped = [event, *redaction.copies(event, log)]
-    swapped_ids = [each["id"] for each in swapped]
+    texts = redaction.removable(event)
+    swapped_ids = [each["id"] for each in (event, *redaction.copies(event, log))]
     if not event.get("redacted"):
         if not texts:
             raise BadInput(f"{event_id} holds no text of its own; redact the event that wrote it")
-        stubs = [redaction.stub(each, log) for each in swapped]
-        ticket = writer.draft.add(log_id, stubs, past_limit=True)
+        ticket = writer.draft.add(log_id, redaction.stubs(log, swapped_ids), past_limit=True)
         note = ticket.next_event("event.redacted", writer.workspace.actor, {"redacts": swapped_ids})
         writer.draft.journal.clear()
         log = writer.draft.add(log_id, [note], past_limit=True).events
-    telling = [text for text in texts if len(text) >= _SHORTEST_ECHO]
+    kept = redaction.removable(next(each for each in log if each["id"] == event_id))
+    if kept:
+        writer.warn(
+            f"a label or key of {event_id} stays, since other events of the ticket write it too; "
+            "if it is secret, redact those as well"
+        )
+    telling = [text for text in texts - kept if len(text) >= _SHORTEST_ECHO]
     result = Redacted(
         event=event_id,
         ticket=log_id,

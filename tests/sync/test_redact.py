@@ -129,6 +129,22 @@ def test_other_events_with_the_same_text_are_pointed_out(solo):
     assert solo.tip() == tip
 
 
+def test_a_label_or_key_goes_with_the_last_event_that_holds_it(ada, grace):
+    ticket = ada.new("Job")
+    ada.api().update(ticket, labels=[f"+{SECRET}"], meta={SECRET: 1})
+    ada.api().update(ticket, labels=[f"-{SECRET}"], meta={SECRET: 2})
+    ada.api().update(ticket, labels=[f"+{SECRET}"])
+    *earlier, last = (each["id"] for each in folded(ada, ticket).events if SECRET in str(each))
+    for event in reversed(earlier):
+        assert "a label or key" in ada.slop("redact", event).err
+    converge(ada, grace)
+    grace.api().update(ticket, progress="Written beside the stubs")
+
+    assert ada.slop("redact", last).err == ""
+    converge(grace, ada)
+    assert traces(ada) == traces(grace) == []
+
+
 def test_a_damaged_copy_that_holds_the_text_is_emptied(remote, ada):
     ticket = ada.new("Job")
     event = leak(ada, ticket)
