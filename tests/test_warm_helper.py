@@ -254,3 +254,17 @@ def test_it_leaves_when_idle(solo, helpers, tmp_path, monkeypatch):
     helpers.start(solo)
     eventually(lambda: not helpers.running())
     assert list(helpers.folder.glob("*/*")) == []
+
+
+def test_it_serves_writes_in_a_bare_repository(world, helpers):
+    bare = world.clone(world.remote(), "bare", "--bare")
+    helpers.start(bare)
+
+    assert was_served(bare, "new", "A")
+    assert bare.git("reflog", "--format=%gs", "refs/slop/main").count("ticket.created") == 1
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_output_that_cannot_be_written_is_an_error_without_a_traceback(warm):
+    said = warm.run("sh", "-c", "git slop list > /dev/full", code=1).err
+    assert said.startswith("error: ")

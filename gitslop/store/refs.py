@@ -100,9 +100,7 @@ class Refs:
         return target.decode(errors="replace") if isinstance(target, bytes) else None
 
     def move(self, name: str, old: Oid | None, new: Oid, reason: str, wait: float) -> None:
-        # In a bare repository libgit2 writes no reflog.
-        by_git = _in_reftable(self._location) or self._git.is_bare
-        move = self._move_by_git if by_git else self._move_by_library
+        move = self._move_by_git if _in_reftable(self._location) else self._move_by_library
         if not when_unlocked(self._location, name, lambda: move(name, old, new, reason), wait):
             raise RefMoved(f"another program moved {name}; run the command again")
 
@@ -124,6 +122,7 @@ class Refs:
             # libgit2 logs this namespace only once the log exists.
             reflog.parent.mkdir(parents=True, exist_ok=True)
             reflog.touch()
+        logged = reflog.stat().st_size
         with self._git.transaction() as transaction:
             try:
                 transaction.lock_ref(name)
@@ -135,4 +134,10 @@ class Refs:
             if self.target(name) != old:
                 return False
             transaction.set_target(name, new, message=reason)
+        with suppress(OSError):
+            # In a bare repository libgit2 logs nothing.
+            if reflog.stat().st_size == logged:
+                by = f"git slop <git-slop@invalid> {time.time():.0f} +0000"
+                with reflog.open("ab") as log:
+                    log.write(f"{old or '0' * 40} {new} {by}\t{reason}\n".encode())
         return True

@@ -92,4 +92,7 @@ def run(arguments: list[str], paths: bytes, config: bytes) -> int | None:
                 data = data[os.write(descriptor, data) :]
         except BrokenPipeError:
             pass
+        except OSError as error:
+            print(f"error: the command ran, but its output was lost: {error}", file=sys.stderr)
+            return 1
     return code
