@@ -30,3 +30,18 @@ def test_one_tracker_sees_what_others_do_meanwhile(solo):
         tracker.show("later")
     solo.slop("new", "Later")
     assert tracker.show("later").ticket.name == "Later"
+
+
+def test_a_program_that_uses_pygit2_keeps_its_settings(solo):
+    program = """
+import pygit2, gitslop
+def settings():
+    s = pygit2.settings
+    return pygit2.Repository(".").config["some.key"], s.owner_validation, s.extensions
+before = settings()
+gitslop.Tracker().new("Job")
+assert settings() == before
+"""
+    (solo.path / "git").mkdir()
+    (solo.path / "git/config").write_text("[some]\nkey = value\n")
+    solo.run(sys.executable, "-c", program, env={"XDG_CONFIG_HOME": str(solo.path)})

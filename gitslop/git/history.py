@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import pygit2
 from pygit2 import Commit, Oid, Tree
-from pygit2.enums import RepositoryOpenFlag, SortMode
+from pygit2.enums import SortMode
 
-from gitslop.git import run
+from gitslop.git import library, run
 from gitslop.git.location import Location
 
 _SHA = re.compile(r"[0-9a-f]{40}")
@@ -73,7 +73,7 @@ class History:
     def __init__(self, location: Location, repository: pygit2.Repository) -> None:
         # libgit2 misses a shallow boundary when it is opened on a linked worktree.
         if location.git_dir != location.common_dir and (location.common_dir / "shallow").exists():
-            repository = pygit2.Repository(str(location.common_dir), RepositoryOpenFlag.NO_SEARCH)
+            repository = library.opened(location.common_dir)
         self.location, self.git = location, repository
         self._paths: dict[tuple[Oid | None, Oid], str] = {}
 

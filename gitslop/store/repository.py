@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import pygit2
 from pygit2 import Oid, Signature
-from pygit2.enums import ConfigLevel, FileMode, ObjectType, RepositoryOpenFlag
+from pygit2.enums import FileMode, ObjectType
 
 from gitslop.errors import BadInput, SlopError, Unwritable
-from gitslop.git import packing
+from gitslop.git import library, packing
 from gitslop.git.location import Location
+from gitslop.git.remote import FETCHED_REF, MOVED_REF
 from gitslop.store.failures import explaining_write_failures
 from gitslop.store.refs import Refs
 
-_MIB = 1024 * 1024
 # Past this many files, one pack is quicker and smaller than loose objects.
 _PACK_FROM = 200
 _TRIES_BESIDE_GC = 10
@@ -49,25 +49,21 @@ class Repository:
         self.location = location
         if (location.config.get("extensions.objectformat") or "sha1") != "sha1":
             raise BadInput("SHA-256 repositories aren't supported; use a SHA-1 repository")
-        pygit2.settings.enable_fsync_gitdir(True)
-        pygit2.settings.enable_strict_hash_verification(False)  # Nor does git, on reading.
-        pygit2.settings.cache_max_size(16 * _MIB)
-        # Neither changes how objects are stored.
-        pygit2.settings.set_extensions(["refstorage", "partialclone"])
-        # Git found this repository, and so has applied safe.directory from all its sources.
-        pygit2.settings.owner_validation = False
-        # The configuration comes from git too. libgit2 would stop at a file that it can't read.
-        for level in (ConfigLevel.SYSTEM, ConfigLevel.XDG, ConfigLevel.GLOBAL):
-            pygit2.settings.search_path[level] = ""
         try:
-            self.git = pygit2.Repository(str(location.git_dir), RepositoryOpenFlag.NO_SEARCH)
+            self.git = library.opened(location.git_dir)
         except pygit2.GitError as error:
             raise BadInput(f"can't open this repository: {error}") from None
         self.refs = Refs(location, self.git)
 
     def ref(self, name: str) -> Oid | None:
         """The commit that a full ref name, or HEAD, points at."""
-        return self.refs.target(name)
+        target = self.refs.target(name)
+        if target and name in (FETCHED_REF, MOVED_REF):
+            # A remote may hold a tag or a blob there. A missing object is reported when it is read.
+            with suppress(KeyError, OSError):
+                if self.git.odb.read_header(target)[0] != ObjectType.COMMIT:
+                    return None
+        return target
 
     def symbolic_ref(self, name: str) -> str | None:
         """The ref that HEAD, or another symbolic ref, stands for."""

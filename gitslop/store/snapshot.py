@@ -48,14 +48,15 @@ def changed_files(
     if old == new:
         return
     before, after = repository.differing_entries(old, new)
+    opens = not layout.is_opaque(prefix)
     for number, name in enumerate(sorted(before.keys() | after.keys()) if before else after):
         was, now = before.get(name), after.get(name)
         if was == now:
             continue
         old_tree = new_tree = None
-        if was and was.mode == FileMode.TREE:
+        if opens and was and was.mode == FileMode.TREE:
             old_tree, was = was.id, None
-        if now and now.mode == FileMode.TREE:
+        if opens and now and now.mode == FileMode.TREE:
             new_tree, now = now.id, None
         # The work is shared out by the first level of the fan-out.
         ours = (number if prefix == "tickets/" else 0) % share.of == share.number

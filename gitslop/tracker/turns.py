@@ -117,6 +117,12 @@ class Turn:
                 stamp(self.workspace, "timed-out").write_text(str(error), "utf-8")
             raise Unreachable(str(error)) from None
         stamp(self.workspace, "fetched").touch()
+        if not self._fetched() and self.store.repository.refs.target(FETCHED_REF):
+            name, ref = self.remote.name, self.remote.ref
+            raise RemoteFailed(
+                f"{ref} on {name} is not a commit; delete it with `git push {name} :{ref}`, "
+                "and the next sync restores the tracker"
+            )
         marked = self.workspace.location.config.flag(f"remote.{self.remote.name}.slop")
         if self.remote.ref == REF and marked and branch_holds_a_tracker(self.workspace):
             self._follow_to_branch()

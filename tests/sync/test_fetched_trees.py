@@ -21,6 +21,7 @@ DAMAGE = {
     "not UTF-8": lambda log: log.encode() + b"# \xff\n",
     "wrong type": lambda log: log.replace("clock = 1", 'clock = "one"'),
     "deeply nested": lambda log: log + "x = " + "[" * 5000 + "]" * 5000,
+    "deep by dotted keys": lambda log: log + f"[event{'.a' * 70}]\nb{'.b' * 70} = 1\n",
     "oversized": lambda log: log + "#" * limits.LOG_READ_BYTES,
 }
 
@@ -159,3 +160,28 @@ def test_a_higher_format_is_refused_and_nothing_changes(world, remote, ada):
 
     remote.git("update-ref", REF, before)
     assert ada.json("sync")["published"] == 1
+
+
+def test_folders_nested_very_deep_are_carried_along(remote, ada, grace):
+    shared(ada, grace)
+    for repository, name in ((remote, "one"), (ada, "other")):
+        edit_tree(repository, {"d/" * 1100 + name: name})
+    grace.new("Meanwhile")
+    at_rest(grace, ada)
+
+    assert names(ada) == ["Job", "Meanwhile"]
+    assert "d/" * 1100 in remote.git("ls-tree", "-r", "--name-only", REF)
+
+
+@pytest.mark.parametrize("kind", ["blob", "tag"])
+def test_a_remote_ref_that_is_no_commit_stops_only_publishing(remote, ada, kind):
+    ticket = shared(ada, ada)
+    remote.git("-c", "user.name=A", "-c", "user.email=a@example.com", "tag", "-m", "T", "tag", REF)
+    remote.git("update-ref", REF, "tag" if kind == "tag" else f"{REF}:{layout.MARKER}")
+    ada.git("fetch")
+    ada.new("Other")
+
+    assert "is not a commit" in ada.slop("start", ticket, code=8).err
+    ada.git("push", "--no-verify", "origin", f":{REF}")
+    at_rest(ada)
+    assert names(ada) == ["Job", "Other"]
