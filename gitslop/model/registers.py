@@ -35,6 +35,14 @@ def unreplaced(history: list[Write]) -> list[Write]:
     return [write for write in history if write.event["id"] not in replaced] or history[-1:]
 
 
+def without_outdated_clears(heads: list[Write]) -> list[Write]:
+    """What a reopen clears doesn't take the reason, landing or head of a state it hadn't seen."""
+    moves = [write for write in heads if "state" in write.event.get("set", ())]
+    if all(write.value is None for write in moves):
+        return heads
+    return [write for write in heads if write.value is not None or write not in moves]
+
+
 def outranking(heads: list[Write]) -> list[Write]:
     """Edits made here outrank imports, and of imports the source's latest stands alone."""
     if len(heads) < 2:

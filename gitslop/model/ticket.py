@@ -18,6 +18,7 @@ _CONTESTABLE = frozenset(
     (
         *("name", "slug", "summary", "details_md", "acceptance", "context", "priority", "owner"),
         *("parent", "defer_until", "plan", "next_action", "stage", "mr"),
+        *("adhoc", "outcome", "reason"),
         *("meta", "answer", "setting", "memory"),
     )
 )
@@ -61,7 +62,10 @@ class Ticket:
         if key == "state":
             return self._state_heads
         history = self.history(key)
-        return history if len(history) < 2 else registers.outranking(registers.unreplaced(history))
+        if len(history) < 2:
+            return history
+        heads = registers.outranking(registers.unreplaced(history))
+        return heads if len(heads) < 2 else registers.without_outdated_clears(heads)
 
     def _rank_states(self) -> list[Write]:
         standing = [w for w in self._standing_states() if w.event["id"] not in self._overruled]

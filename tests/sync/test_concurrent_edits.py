@@ -101,6 +101,17 @@ def test_reopen_beats_only_a_close_that_it_saw(ada, grace):
     converge(ada, grace)
 
     assert [folded(grace, ticket).state for ticket in (seen, unseen)] == ["open", "dropped"]
+    assert folded(ada, unseen).resolution == "Really not"
+    assert folded(ada, unseen).conflicts() == []
+
+
+def test_two_reasons_for_one_drop_are_both_listed(ada, grace):
+    ticket = shared(ada, grace)
+    offline(ada).drop(ticket, reason="Too big")
+    offline(grace).drop(ticket, reason="A duplicate")
+    converge(ada, grace)
+
+    assert settle(ada, grace, ticket, "reason")["values"] == ["A duplicate", "Too big"]
 
 
 def test_done_beats_a_restart_that_took_nobody_over(ada, grace):
