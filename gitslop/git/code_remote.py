@@ -17,7 +17,7 @@ class CodeRemote(remote.Remote):
     def fetch_refs(self, *refspecs: str) -> None:
         """A ref or commit that the remote doesn't have is no failure."""
         try:
-            self._required(*remote._FETCH, "--", self.name, *refspecs)
+            self.required(*remote.FETCH, "--", self.name, *refspecs)
         except RemoteFailed as problem:
             if not lacks_ref(problem):
                 raise

@@ -19,7 +19,7 @@ MOVED_REF = "refs/slop-remote/moved"
 _REFSPECS = {REF: "+refs/slop/*:refs/slop-remote/*", BRANCH: f"+{BRANCH}*:{FETCHED_REF}*"}
 _WATCH = f"+{BRANCH}*:{MOVED_REF}*"
 _SHIELD = "^refs/slop/*"
-_FETCH = (
+FETCH = (
     *("fetch", "--quiet", "--no-tags", "--no-prune-tags", "--refmap=", "--no-write-fetch-head"),
     *("--no-auto-gc", "--no-write-commit-graph", "--no-recurse-submodules"),
 )
@@ -102,7 +102,7 @@ class Remote:
         )
         return outcome._replace(stderr=without_credentials(outcome.stderr))
 
-    def _required(self, *arguments: str, input: bytes = b"") -> str:
+    def required(self, *arguments: str, input: bytes = b"") -> str:
         outcome = self.call(*arguments, input=input)
         if outcome.code == 0:
             return outcome.text
@@ -116,7 +116,7 @@ class Remote:
 
     def refs(self, *patterns: str) -> dict[str, str]:
         """The remote's refs that match, with their commits."""
-        lines = self._required("ls-remote", "--", self.name, *patterns).splitlines()
+        lines = self.required("ls-remote", "--", self.name, *patterns).splitlines()
         return {ref: commit for commit, ref in (line.split("\t") for line in lines)}
 
     def fetch(self, *also: str) -> None:
@@ -125,16 +125,16 @@ class Remote:
         # A partial clone wants all of the tracker, but not all of the code.
         whole = [] if also else ["--no-filter"]
         refspecs = (_REFSPECS[self.ref], *watch, *also)
-        self._required(*_FETCH, "--prune", *whole, "--", self.source or self.name, *refspecs)
+        self.required(*FETCH, "--prune", *whole, "--", self.source or self.name, *refspecs)
 
     def fetch_branch(self) -> None:
         """Bring MOVED_REF alone up to date, which no command merges."""
-        self._required(*_FETCH, "--no-filter", "--", self.name, _WATCH)
+        self.required(*FETCH, "--no-filter", "--", self.name, _WATCH)
 
     def fetch_objects(self, ids: list[str]) -> None:
         """Fetch what a partial clone left out."""
-        self._required(
-            *("-c", "fetch.negotiationAlgorithm=noop", *_FETCH),
+        self.required(
+            *("-c", "fetch.negotiationAlgorithm=noop", *FETCH),
             *("--filter=blob:none", "--stdin", "--", self.name),
             input="\n".join(ids).encode(),
         )

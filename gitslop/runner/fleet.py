@@ -20,7 +20,7 @@ from gitslop.runner.lane import Lane
 from gitslop.runner.ledger import Job, Survey
 from gitslop.runner.providers import Provider
 from gitslop.runner.timing import Timing
-from gitslop.tracker import base_branch, follow, publishing
+from gitslop.tracker import base_branch, follow, turns
 from gitslop.tracker.rows import Row
 from gitslop.tracker.workspace import Workspace
 
@@ -187,7 +187,7 @@ class Fleet:
             job = ledger.take(
                 self.workspace, self.crew.provider, self.labels, self._busy(), session
             )
-        except publishing.OutcomeUnknown:
+        except turns.OutcomeUnknown:
             # If the claim did arrive, the next fetch shows it, and it is adopted.
             berth.release()
             raise

@@ -17,7 +17,7 @@ from gitslop.runner import branches
 from gitslop.runner.providers import Provider
 from gitslop.store import layout
 from gitslop.store.waits import GIVEN
-from gitslop.tracker import claiming, ending, publishing, readiness, transactions
+from gitslop.tracker import claiming, ending, publishing, readiness, transactions, turns
 from gitslop.tracker.operation import hands_off, reads
 from gitslop.tracker.reader import Reader
 from gitslop.tracker.readiness import BY_URGENCY, Selection, number
@@ -210,7 +210,7 @@ def take(
 
 def _claim(writer: Writer, ticket: Ticket, job: Job, provider: Provider) -> None:
     if not writer.confirmed:
-        raise publishing.Unreachable("can't reach the remote, which must confirm each claim")
+        raise turns.Unreachable("can't reach the remote, which must confirm each claim")
     claiming.claim(writer, ticket, job.session, harness=provider.name, head=(job.branch, None))
 
 

@@ -9,7 +9,7 @@ from gitslop.errors import NotFound, SlopError
 from gitslop.git import run
 from gitslop.git.location import Location
 from gitslop.model import ids
-from gitslop.tracker import publishing
+from gitslop.tracker import turns
 from gitslop.tracker.workspace import Workspace
 
 _UNFINISHED = "WIP: unfinished work, saved by git slop run"
@@ -109,7 +109,7 @@ class Worktree:
         """Unless it holds anything that its branch doesn't."""
         if not self.settle_on_branch() or self.changes():
             return False
-        with publishing.network_turn(self.clone):
+        with turns.network_turn(self.clone):
             return run.attempt(self.clone.location, "worktree", "remove", str(self.path)).code == 0
 
 
@@ -128,7 +128,7 @@ def _added(clone: Workspace, path: Path, branch: str, start: str) -> Location:
         # Left by an earlier clone at this place, perhaps with work in it.
         path.rename(path.with_name(ids.random_id(path.name)))
     # A fetch fails if it comes upon a worktree that is half made.
-    with publishing.network_turn(clone):
+    with turns.network_turn(clone):
         run.attempt(location, "worktree", "remove", "--force", "--force", str(path))
         if not clone.store.repository.ref(ref):
             run.git(location, "branch", "--create-reflog", "--no-track", branch, start)

@@ -14,7 +14,7 @@ from gitslop.git.location import Location, unbound_environment
 from gitslop.git.remote import without_credentials
 from gitslop.model import events
 from gitslop.model.base import Model
-from gitslop.tracker import arguments, base_branch, follow, publishing, show
+from gitslop.tracker import arguments, base_branch, follow, show, turns
 from gitslop.tracker.linking import Code
 from gitslop.tracker.operation import reads, writes
 from gitslop.tracker.reader import Reader
@@ -74,9 +74,7 @@ def record(writer: Writer, ticket_id: str, results: list[events.Check]) -> Check
 
 
 def scratch_worktree(workspace: Workspace, commit: str) -> AbstractContextManager[Location]:
-    return scratches.worktree(
-        workspace.location, commit, lambda: publishing.network_turn(workspace)
-    )
+    return scratches.worktree(workspace.location, commit, lambda: turns.network_turn(workspace))
 
 
 def require_commit(workspace: Workspace, commit: str) -> None:

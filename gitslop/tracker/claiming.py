@@ -9,7 +9,7 @@ from gitslop.model.events import Change, Claim
 from gitslop.model.ticket import Ticket
 from gitslop.store import lock
 from gitslop.store.failures import explaining_write_failures
-from gitslop.tracker import follow, publishing, readiness, transactions
+from gitslop.tracker import follow, publishing, readiness, transactions, turns
 from gitslop.tracker.reader import Reader
 from gitslop.tracker.readiness import BY_URGENCY, Selection
 from gitslop.tracker.rows import Row, Session
@@ -180,7 +180,7 @@ def start(
         try:
             started = publishing.hand_off(workspace, attempt, claim=True)
         except SlopError as error:
-            if not isinstance(error, publishing.OutcomeUnknown):
+            if not isinstance(error, turns.OutcomeUnknown):
                 for ticket_id in proposed:
                     sessions.forget(ticket_id, session)
             raise

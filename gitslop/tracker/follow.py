@@ -14,7 +14,7 @@ from gitslop.git.code_remote import CodeRemote, lacks_ref
 from gitslop.git.remote import FETCHED_REF
 from gitslop.store import lock, refs
 from gitslop.store.view import Draft
-from gitslop.tracker import base_branch, publishing, scan_position
+from gitslop.tracker import base_branch, publishing, scan_position, turns
 from gitslop.tracker.base_branch import Base
 from gitslop.tracker.reader import Reader
 from gitslop.tracker.scan_position import Position, Signs
@@ -106,7 +106,7 @@ def with_base(workspace: Workspace, fetching: Callable[..., T]) -> tuple[T, str 
     if base and base.commit and base.remote == remote.name:
         try:
             return fetching(workspace, remote, base.refspec), base.ref
-        except publishing.Unreachable as problem:
+        except turns.Unreachable as problem:
             if not lacks_ref(problem):
                 raise
     return fetching(workspace, remote), None
@@ -115,7 +115,7 @@ def with_base(workspace: Workspace, fetching: Callable[..., T]) -> tuple[T, str 
 def fetch_code(workspace: Workspace, base: Base, *refspecs: str) -> None:
     if base.remote and not workspace.offline:
         remote = CodeRemote(workspace.location, base.remote)
-        with publishing.network_turn(workspace):
+        with turns.network_turn(workspace):
             # The user's own git may be moving the same remote-tracking ref.
             for _ in lock.pauses(refs.LOCK_WAIT):
                 with suppress(run.RefLocked):

@@ -13,9 +13,6 @@ from gitslop.model import times
 from gitslop.store.index import Index
 from gitslop.tracker import transactions, turns
 from gitslop.tracker.transactions import Ran
-from gitslop.tracker.turns import OutcomeUnknown as OutcomeUnknown
-from gitslop.tracker.turns import Unreachable as Unreachable
-from gitslop.tracker.turns import network_turn as network_turn
 from gitslop.tracker.workspace import Workspace
 from gitslop.tracker.writer import Writer
 
@@ -119,7 +116,7 @@ def hand_off(workspace: Workspace, body: Callable[[Writer], T], *, claim: bool =
                 workspace.warn(f"published, and the next sync brings it here: {problem}")
             return ran.delivered(workspace)
     except (RemoteFailed, Unwritable) as problem:
-        if claim and not isinstance(problem, Unreachable):
+        if claim and not isinstance(problem, turns.Unreachable):
             raise
         if proposals and (commit := proposals[-1][1]):
             # The same events, in case the push does arrive.

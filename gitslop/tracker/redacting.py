@@ -12,7 +12,7 @@ from gitslop.model.base import Model
 from gitslop.model.events import Event
 from gitslop.store import codec
 from gitslop.store.snapshot import Snapshot
-from gitslop.tracker import journal, publishing, transactions
+from gitslop.tracker import journal, publishing, transactions, turns
 from gitslop.tracker.reader import Reader
 from gitslop.tracker.workspace import Workspace
 from gitslop.tracker.writer import Writer
@@ -93,7 +93,7 @@ def redact(workspace: Workspace, event: str) -> Redacted:
             publishing.fetch(workspace, workspace.remote)
     log_id, event_id = transactions.read(workspace, lambda reader: _locate(reader, event.lower()))
     # No push of the old commits may be under way.
-    with publishing.network_turn(workspace):
+    with turns.network_turn(workspace):
         result, stubs = transactions.write(workspace, lambda w: _swap(w, log_id, event_id))
         workspace.store.scrub({log_id: stubs})
     # So that `git gc` can drop the old commits.
