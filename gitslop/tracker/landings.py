@@ -85,6 +85,11 @@ class Search:
         self.code, self.ticket, self.history = code, ticket, code.history
         self.head = self.history.get(ticket.get("head"))
         self.work = Work.of(ticket, ticket.get("head"))
+        if self.work and self.head is not None:
+            # Whoever recorded the head may not have fetched all of the base that it had merged.
+            fork = self.history.fork(self.head, code.base_tip)
+            if fork is not None and str(fork.id) != self.work.fork:
+                self.work.whole += filter(None, [self.history.fingerprint(Span(fork, self.head))])
         address = base_branch.web_address(code.reader.workspace, code.base)
         self.request = forges.request_number(ticket.get("mr", ""), address)
         known = [*self.work.whole, *self.work.commits] if self.work else []

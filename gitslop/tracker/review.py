@@ -37,6 +37,16 @@ class Reviewed(Moved):
     open_mr_url: str | None = Field(description="Where there is no merge request yet")
 
 
+def _on_this_branch_alone(code: Code, commits: list[Commit], branch: str) -> list[Commit]:
+    if not commits:
+        return []
+    others = (f"--exclude={branch}", "--branches", f"--exclude=*/{branch}", "--remotes")
+    tips = "".join(f"{commit.id}\n" for commit in commits).encode()
+    listing = run.git(code.history.location, "rev-list", "--stdin", "--not", *others, input=tips)
+    alone = set(listing.split())
+    return [commit for commit in commits if str(commit.id) in alone]
+
+
 def _made_before_the_start(code: Code, ticket: Ticket, head: Commit, branch: str) -> list[Commit]:
     """For work that was committed first and claimed afterwards: what this branch alone has."""
     since = linking.born(ticket)
@@ -45,15 +55,14 @@ def _made_before_the_start(code: Code, ticket: Ticket, head: Commit, branch: str
         for commit in code.unlanded(head, since)
         if commit.commit_time >= since and not code.is_anothers(ticket, commit)
     ]
-    if not unlanded:
-        return []
-    others = (f"--exclude={branch}", "--branches", f"--exclude=*/{branch}", "--remotes")
-    alone = run.git(code.history.location, "rev-list", str(head.id), "--not", *others).split()
-    return [commit for commit in unlanded if str(commit.id) in alone]
+    return _on_this_branch_alone(code, unlanded, branch)
 
 
 def _own(code: Code, ticket: Ticket, head: Commit, branch: str | None) -> list[Commit]:
-    own = code.own(ticket, head)
+    own, email = code.own(ticket, head), code.reader.workspace.author.email.encode()
+    if branch and not any(code.claims(ticket, c) or c.committer.raw_email == email for c in own):
+        # The branch may only have been set on a colleague's, or on a newer base.
+        own = own if _on_this_branch_alone(code, own, branch) else []
     if own or branch in (None, code.base.name):
         return own
     if code.history.contains(code.base_tip, head):

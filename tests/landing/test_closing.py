@@ -115,6 +115,19 @@ def test_a_squash_of_a_branch_that_merged_the_base_in(ada, grace, forge, merged_
     assert (state(grace, job.id), fetched_state(ada, job.id)) == ("done", "done")
 
 
+def test_a_squash_of_a_head_that_was_pulled_without_the_base_that_it_merged(ada, forge):
+    job = work(ada)
+    forge.commit()
+    forge.git("switch", job.branch)
+    forge.git("merge", "--no-edit", "main")
+    forge.git("push")
+    ada.git("pull", "origin", job.branch)
+    assert detail(ada, job.id).review.head == forge.git("rev-parse", "HEAD")
+    forge.git("switch", "main")
+    forge.squash(job.branch)
+    assert fetched_state(ada, job.id) == "done"
+
+
 @pytest.mark.parametrize("land", ["pick", "squash"])
 def test_a_stacked_branch_may_land_without_the_one_below(ada, forge, land):
     below, above = work(ada, "below"), ada.new("Above")
@@ -329,6 +342,18 @@ class TestWhatClosesNothing:
         ada.git("switch", "--detach")
         ada.commit()
         ada.git("push", "origin", "HEAD:main")
+        assert fetched_state(ada, ticket) == "review"
+
+    def test_a_branch_that_was_only_set_on_a_colleagues(self, ada, forge):
+        ticket = ada.new("Empty")
+        ada.api().start(ticket)
+        forge.git("switch", "-c", "theirs")
+        theirs = forge.clone.commit()
+        forge.git("push", "origin", "theirs")
+        ada.git("fetch")
+        ada.git("switch", "-c", "empty", "origin/theirs")
+        ada.api().review(ticket)
+        forge.git("push", "origin", f"{theirs}:main")
         assert fetched_state(ada, ticket) == "review"
 
     @pytest.mark.parametrize("land", ["merge", "squash"])

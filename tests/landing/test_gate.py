@@ -1,6 +1,9 @@
+from contextlib import contextmanager
+
 import pytest
 
 from gitslop.errors import Refused, RemoteFailed
+from gitslop.git import scratch
 from gitslop.tracker import gate
 from tests.landing.scenes import detail, state, verbs, work
 from tests.support.world import finished
@@ -238,3 +241,17 @@ class TestLand:
         job = approved(lane, commits=1)
         forge.commit()
         assert gate.land(lane.api(), job.id).commit == main_of(remote)
+
+
+def test_a_scratch_worktree_comes_and_goes_while_no_fetch_runs(ada):
+    counts = []
+
+    @contextmanager
+    def no_fetch():
+        counts.append(len(ada.git("worktree", "list").splitlines()))
+        yield
+        counts.append(len(ada.git("worktree", "list").splitlines()))
+
+    with scratch.worktree(ada.api().location, "HEAD", no_fetch):
+        pass
+    assert counts == [1, 2, 2, 1]
