@@ -47,7 +47,7 @@ class Delivery:
         workspace = lane.crew.workspace(worktree.location, lane.job.session)
         # For hooks and MCP servers, which may not see SLOP_SESSION.
         workspace.sessions.confirm(ticket.id, lane.job.session)
-        workspace.sessions.set_landed_by_runner(lane.job.session if lane.crew.land else "")
+        workspace.sessions.leave_to_runner(lane.job.session if lane.crew.land else "")
         theirs = base_branch.tip(clone, base.ref_of(branch))
         pushed = theirs if theirs and worktree.has_had(theirs) else None
         return cls(lane, worktree, workspace, base, pushed)

@@ -131,13 +131,8 @@ def _ours(reader: Reader, job: Job) -> Standing:
 
 
 def queue(reader: Reader, labels: list[str], busy: Collection[str]) -> Selection:
-    """What a lane may take. Tickets that wait for one in a lane aren't, even if that is closed:
-    its agent may have closed it ahead of its landing.
-    """
-    in_lanes = json.dumps(list(busy))
-    waiting = f"SELECT src FROM edges WHERE kind = 'blocked_by' AND dst IN {GIVEN}"
-    offered = claiming.offered(reader, labels)
-    return offered.where(f"t.id NOT IN {GIVEN} AND t.id NOT IN ({waiting})", in_lanes, in_lanes)
+    """What a lane may take."""
+    return claiming.offered(reader, labels).where(f"t.id NOT IN {GIVEN}", json.dumps(list(busy)))
 
 
 class Survey(NamedTuple):

@@ -56,10 +56,10 @@ class WorktreeSessions:
         else:
             (self.folder / "idle").unlink(missing_ok=True)
 
-    def set_landed_by_runner(self, session: str) -> None:
+    def leave_to_runner(self, session: str) -> None:
         (self.folder / "runner").write_text(session, "utf-8")
 
-    def is_landed_by_runner(self, session: str) -> bool:
+    def runner_lands(self, session: str) -> bool:
         """Whether this is the worktree of `run --land`, which will land that session's work."""
         with suppress(FileNotFoundError):
             return (self.folder / "runner").read_text("utf-8", "replace") == session

@@ -176,6 +176,21 @@ def test_an_agent_that_closes_its_own_ticket_may_finish(stage, ada, remote, opti
     assert files(remote, "main" if options else branch(ada, id)) == ["work"]
 
 
+@pytest.mark.parametrize(("work", "outcome"), [("commit", "landed"), ("true", "closed")])
+def test_an_agents_done_releases_no_dependant_before_the_landing(stage, ada, grace, work, outcome):
+    first = ada.new("First")
+    ada.new("Second", blocked_by=[first], owner="Grace")
+    stage.agent(ada, f'git slop done "$SLOP_TICKET" --outcome Shipped; await go; {work}')
+    runner = stage.start(ada, "--until-idle", "--land", "--json")
+    stage.waiting(first)
+    grace.api().sync()
+    assert grace.ready() == []
+    stage.release("go")
+    assert [each["outcome"] for each in finished(runner, 0).json["tickets"]] == [outcome]
+    grace.api().sync()
+    assert (grace.ready(), ticket(grace, first).resolution) == (["second"], "Shipped")
+
+
 def test_a_refused_push_is_retried_without_another_agent(stage, ada, remote):
     id = ada.new("Job")
     hook = remote.path / "hooks" / "update"
