@@ -99,18 +99,21 @@ def _last_linked(ticket: Ticket) -> str | None:
     )
 
 
-def _fetch_anothers_work(workspace: Workspace, ref: str) -> None:
-    """Outside the session's worktree, the commits may never have been fetched."""
+def _fetch_code(workspace: Workspace, ref: str) -> None:
+    """Only a fresh base branch tells which commits are the ticket's own.
 
-    def is_anothers(reader: Reader) -> bool:
-        found = [reader.view.ticket(id) for id in reader.candidates(ref)]
-        return len(found) != 1 or not reader.holds(found[0])
+    Outside the session's worktree, those may never have been fetched either.
+    """
 
-    if workspace.remote and not workspace.offline and transactions.read(workspace, is_anothers):
-        follow.fetch_all(workspace)
-        sha = transactions.read(workspace, lambda r: _last_linked(r.view.ticket(r.resolve(ref))))
+    def anothers_head(reader: Reader) -> str | None:
+        ticket = reader.view.ticket(reader.resolve(ref))
+        return None if reader.holds(ticket) else _last_linked(ticket)
+
+    follow.fetch_all(workspace)
+    online = workspace.remote and not workspace.offline
+    if online and (sha := transactions.read(workspace, anothers_head)):
         with suppress(Refused):
-            checks.require_commit(workspace, sha or "")
+            checks.require_commit(workspace, sha)
 
 
 def _last_submitted(ticket: Ticket) -> str | None:
@@ -154,7 +157,7 @@ def review(workspace: Workspace, ref: str, *, mr: str | None = None) -> Reviewed
     arguments.check_value("ref", ref, str)
     requests = Requests(workspace, base_branch.of(workspace)) if mr is None else None
     with suppress(RemoteFailed):  # `sync` attaches the request later.
-        _fetch_anothers_work(workspace, ref)
+        _fetch_code(workspace, ref)
         if requests:
             requests.look()
     done = hands_off(submit)(

@@ -344,6 +344,15 @@ class TestWhatClosesNothing:
         ada.git("push", "origin", "HEAD:main")
         assert fetched_state(ada, ticket) == "review"
 
+    def test_a_branch_that_was_only_brought_up_to_a_newer_base(self, ada, forge, remote):
+        ticket = ada.new("Empty")
+        ada.git("switch", "-c", "empty")
+        ada.api().start(ticket)
+        forge.commit()
+        ada.git("pull", "--ff-only", remote.path, "main")  # This leaves origin/main behind.
+        ada.api().review(ticket)
+        assert fetched_state(ada, ticket) == "review"
+
     def test_a_branch_that_was_only_set_on_a_colleagues(self, ada, forge):
         ticket = ada.new("Empty")
         ada.api().start(ticket)
