@@ -11,13 +11,22 @@ def _run_here(arguments: list[str], answers: tuple[bytes, bytes] | None, warm: b
 
     # Imports make much and free nothing. `app` turns collection on again after the last.
     gc.disable()
+    import signal
     from pathlib import Path
 
     from gitslop.cli import app
+    from gitslop.git import run
     from gitslop.git.location import Location
 
     location = Location.parse(Path.cwd(), *answers) if answers else None
-    code = app.run(arguments, location)
+    # Being told to end, or losing the terminal, is handled as Ctrl-C is.
+    for ending in signal.Signals:
+        if ending.name in ("SIGTERM", "SIGHUP") and signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, signal.default_int_handler)
+    try:
+        code = app.run(arguments, location)
+    finally:
+        run.stop_detached()
     if warm and location and app.is_everyday(arguments):
         from gitslop.warm import launch
 

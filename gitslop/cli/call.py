@@ -134,6 +134,7 @@ class Call:
     def note_cut(self, shown: int, total: int, offset: int = 0) -> None:
         if offset + shown < total:
             more = f"--offset {offset + shown} shows the next, and --limit 0 all"
+            more = more if shown else "no entry fits --budget"
             complain("note", "dim", f"showing {shown:,} of {total:,}; {more}")
 
 

@@ -13,9 +13,10 @@ from pygit2 import Oid
 from gitslop.errors import NeedsOwnProcess, Unwritable
 from gitslop.model.ticket import Ticket
 from gitslop.store import codec, database, layout, lock
+from gitslop.store.failures import explaining_write_failures
 from gitslop.store.repository import Content
 from gitslop.store.snapshot import Snapshot, read_log
-from gitslop.store.store import Store, explaining_write_failures
+from gitslop.store.store import Store
 
 T = TypeVar("T")
 Digest = TypeVar("Digest")

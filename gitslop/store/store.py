@@ -14,14 +14,12 @@ from gitslop.git.remote import FETCHED_REF, REF
 from gitslop.git.run import GitFailed
 from gitslop.model import times
 from gitslop.store import codec, database, layout, lock, rewriting
-from gitslop.store.failures import explaining_write_failures as explaining_write_failures
+from gitslop.store.failures import explaining_write_failures
 from gitslop.store.index import Index, schema
 from gitslop.store.merge import Merge, merge
 from gitslop.store.refs import LOCK_WAIT, RefMoved
 from gitslop.store.repository import Author, Repository
-from gitslop.store.snapshot import Progress as Progress
-from gitslop.store.snapshot import Snapshot
-from gitslop.store.snapshot import no_progress as no_progress
+from gitslop.store.snapshot import Progress, Snapshot, no_progress
 from gitslop.store.view import Draft, View
 
 T = TypeVar("T")

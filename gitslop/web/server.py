@@ -2,7 +2,6 @@
 
 import errno
 import io
-import signal
 import socket
 import sys
 import threading
@@ -10,7 +9,6 @@ import threading
 import uvicorn
 
 from gitslop.errors import BadInput
-from gitslop.git import run
 from gitslop.web.app import application
 from gitslop.web.console import Console
 
@@ -35,10 +33,6 @@ def listen(port: int) -> socket.socket:
 def serve(console: Console, listener: socket.socket) -> None:
     # Nobody watches this terminal, so a fetch must fail rather than prompt on it.
     sys.stdin = io.StringIO()
-    # Being told to end, or losing the terminal, is handled as Ctrl-C is.
-    for ending in signal.Signals:
-        if ending.name in ("SIGTERM", "SIGHUP") and signal.getsignal(ending) != signal.SIG_IGN:
-            signal.signal(ending, signal.default_int_handler)
     threading.Thread(target=console.keep_fetching, daemon=True).start()
     config = uvicorn.Config(
         application(console),
@@ -49,7 +43,4 @@ def serve(console: Console, listener: socket.socket) -> None:
         server_header=False,
         timeout_graceful_shutdown=2,
     )
-    try:
-        uvicorn.Server(config).run([listener])
-    finally:
-        run.stop_detached()
+    uvicorn.Server(config).run([listener])

@@ -66,8 +66,9 @@ class Bench:
     def tracker(self, size, shape="mostly-closed", helper=True):
         """A repository of its own, with a local tracker and a current index."""
         path = self.folder() / "repo"
+        git_slop(trackers.built(size, shape), "status", env={"SLOP_WARM": "0"})
         shutil.copytree(trackers.built(size, shape), path)
-        command(path, "git", "slop", "status", env={"SLOP_WARM": "0"})
+        os.sync()  # Or the first writes would wait for the copy to reach the disk.
         if helper:
             self.warm(path)
         return path

@@ -3,6 +3,8 @@
 import pytest
 
 from gitslop.store import lock
+from tests.support.helpers import eventually, is_held
+from tests.support.world import finished
 from tests.sync.processes import at_once, command
 from tests.sync.scenes import REF, converge, edit_tree, folded, names, script, shared
 
@@ -127,6 +129,17 @@ def test_a_remote_that_hangs_costs_a_queue_of_commands_one_deadline(ada):
     assert len(tries.read_text()) < 3
     ada.git("config", "slop.timeout", "0.2")
     assert "slop.timeout" in ada.slop("sync", code=8).err
+
+
+def test_a_command_that_is_told_to_end_leaves_no_git_waiting(ada):
+    held = ada.path / "held"
+    hang = script(ada.path / "hang", f"sleep 1; exec flock '{held}' sleep 60")
+    ada.git("config", "remote.origin.uploadpack", hang)
+    process = ada.spawn("sync")
+    eventually(lambda: is_held(held))
+    process.terminate()
+    finished(process, 130)
+    eventually(lambda: not is_held(held), seconds=30)
 
 
 def test_a_wait_for_another_commands_turn_is_bounded(ada):

@@ -2,6 +2,13 @@ import signal
 import sys
 
 from gitslop.cli.call import Call, complain
+from gitslop.git import run
+
+
+def _end(number: int, _frame: object) -> None:
+    run.stop_detached()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
 
 
 def mcp(call: Call) -> None:
@@ -12,7 +19,9 @@ def mcp(call: Call) -> None:
     if sys.stdin.isatty():
         complain("note", "dim", "waiting for an MCP client; Ctrl-C ends it")
     # Python's own handling would wait for one more line of input. Being killed loses nothing.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    for ending in signal.Signals:
+        if signal.getsignal(ending) is signal.default_int_handler:
+            signal.signal(ending, _end)
     from gitslop.mcp import server
 
     server.serve(actor=call.actor, offline=call.offline)
