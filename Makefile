@@ -3,6 +3,8 @@ VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/ready
 PREFIX ?= $(HOME)/.local
+# An older pip writes a launcher that imports `re`, which adds 5 ms to every command.
+NEW_VENV := $(PYTHON) -m venv --upgrade-deps
 
 .PHONY: test lint format stress bench demo docs lock install uninstall clean
 
@@ -23,7 +25,7 @@ stress: $(READY)
 
 # Timings are of the installed wheel, not of the checkout.
 bench: $(READY)
-	$(PYTHON) -m venv build/bench/venv
+	$(NEW_VENV) build/bench/venv
 	build/bench/venv/bin/pip install --quiet --constraint requirements-dev.txt .
 	build/bench/venv/bin/python tests/bench $(ARGS)
 
@@ -38,7 +40,7 @@ lock:
 		--extra dev pyproject.toml -o requirements-dev.txt
 
 install:
-	$(PYTHON) -m venv "$(PREFIX)/share/git-slop"
+	$(NEW_VENV) "$(PREFIX)/share/git-slop"
 	"$(PREFIX)/share/git-slop/bin/pip" install --quiet .
 	mkdir -p "$(PREFIX)/bin" "$(PREFIX)/share/man/man1"
 	ln -sf "$(PREFIX)/share/git-slop/bin/git-slop" "$(PREFIX)/bin/git-slop"

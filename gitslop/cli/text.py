@@ -74,7 +74,7 @@ class Page:
 
     def block(self, text: str, indent: str = "", style: str = "") -> None:
         """Text of several lines."""
-        for line in re.split(r"\r?\n", text.rstrip("\r\n")):
+        for line in text.rstrip("\r\n").replace("\r\n", "\n").split("\n"):
             self.line(indent if line else "", Styled(line, style))
 
     def heading(self, text: str) -> None:

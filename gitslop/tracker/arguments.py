@@ -3,7 +3,8 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Any
+from types import UnionType
+from typing import Any, get_args, get_origin
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -17,9 +18,17 @@ def _checker(annotation: Any) -> TypeAdapter[Any]:
     return TypeAdapter(list[annotation], config=config)
 
 
+def _plainly_fits(value: object, annotation: Any) -> bool:
+    origin, parts = get_origin(annotation), get_args(annotation)
+    if origin is UnionType:
+        return any(_plainly_fits(value, part) for part in parts)
+    if origin in (list, Sequence) and isinstance(value, list | tuple) and isinstance(value, origin):
+        return all(type(item) is parts[0] for item in value)
+    return type(value) is annotation
+
+
 def check_value(name: str, value: object, annotation: Any) -> None:
-    plain = getattr(annotation, "__args__", ()) if type(annotation) is type(int | None) else ()
-    if type(value) is annotation or type(value) in plain:
+    if _plainly_fits(value, annotation):
         return  # Building a checker would take longer than many commands do.
     try:
         _checker(annotation).validate_python([value])

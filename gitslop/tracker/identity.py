@@ -48,9 +48,12 @@ def client_harness(name: str, thread_id: object) -> Harness:
     return detect_harness() or Harness("mcp", None)
 
 
+# Git itself drops these.
+_NOT_IN_A_SIGNATURE = str.maketrans("", "", "<>\n")
+
+
 def _first(*candidates: str | None) -> str:
-    # Git itself drops these characters from a signature.
-    cleaned = (re.sub(r"[<>\n]", "", text or "").strip() for text in candidates)
+    cleaned = ((text or "").translate(_NOT_IN_A_SIGNATURE).strip() for text in candidates)
     return next(filter(None, cleaned), "")
 
 

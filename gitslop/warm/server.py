@@ -10,15 +10,17 @@ import signal
 import socket
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from importlib import import_module
 from pathlib import Path
 
 from gitslop.cli import app
 from gitslop.cli.catalog import COMMANDS
-from gitslop.model import events
+from gitslop.model import ids, slugs
 from gitslop.model.base import Model
-from gitslop.store import index
+from gitslop.model.ticket import Ticket
+from gitslop.store import codec, database
+from gitslop.store.index import Index, schema
 from gitslop.warm import command, wire
 
 IDLE_SECONDS = 600
@@ -30,15 +32,29 @@ def preload() -> None:
     """Do all that a command would do before it looks at a repository."""
     for name, entry in COMMANDS.items():
         if entry.everyday:
-            with suppress(ModuleNotFoundError):
-                app.command(name).make_context(name, [], resilient_parsing=True)
+            app.command(name).make_context(name, [], resilient_parsing=True)
     import_module("gitslop.tracker.scan")
     models = [Model]
     for model in models:
         models += model.__subclasses__()
         model.model_rebuild(raise_errors=False)
-    events.checked([])
-    index.schema()
+    _rehearse()
+
+
+def _rehearse() -> None:
+    """Go through a command's usual steps, on a ticket in memory.
+
+    A new child pays a page fault for each page that it first touches. It can pay while it waits.
+    """
+    app.command("show").make_context("show", ["rehearsal"]).close()
+    blank = Ticket(ids.random_id("t"), [])
+    values = {"name": "Rehearsal", "slug": slugs.from_name("Rehearsal")}
+    event = blank.next_event("ticket.created", "human:", {"set": values})
+    events, _ = codec.decode_log(codec.encode_log([event]))
+    with closing(database.empty(schema())) as db:
+        index = Index(db)
+        index.put([Ticket(blank.id, events)])
+        index.settle()
 
 
 def _sources() -> list[str]:
@@ -106,6 +122,8 @@ class Helper:
         return False
 
     def _take_one(self, parent: socket.socket) -> None:
+        if not select.select([self.listener], [], [], 0)[0]:
+            _rehearse()
         if parent in select.select([parent, self.listener], [], [])[0]:
             return
         connection, _ = self.listener.accept()
