@@ -92,15 +92,15 @@ class Bench:
             self.missed.append(f"{label}: {value:.2f} {unit}, target {target:g}")
         return value
 
-    def call(self, label, function, target=None, *, runs=None, warm_up=1, before=None, less=float):
-        """The median of `function(run)`, in F. `before(run)` and `less()` seconds don't count."""
+    def call(self, label, function, target=None, *, runs=None, warm_up=1, before=None):
+        """The median of `function(run)`, in F. `before(run)` is not timed."""
         runs = runs or self.runs
         times, floors = [], []
         for run in range(warm_up + runs):
             if before:
                 before(run)
             floors += [floor() for _ in range(1 if runs > 4 else 5)]
-            times.append(timed(lambda run=run: function(run)) - less())
+            times.append(timed(lambda run=run: function(run)))
         taken, unit = statistics.median(times[warm_up:]), statistics.median(floors)
         return self.report(
             label, taken / unit, "F", target, f"{taken * 1e3:.1f} ms, F {unit * 1e3:.1f}"

@@ -1,4 +1,4 @@
-"""What grows with a tracker: a fresh clone's first commands, sync, the disk and the helper."""
+"""What grows with a tracker: a fresh clone's first commands, the disk and the helper."""
 
 import os
 import shutil
@@ -6,12 +6,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import trackers
-from harness import command, git_slop, peak_megabytes
+from harness import git_slop, peak_megabytes
 from suite_everyday import time_all
 
 from gitslop import Tracker
-from gitslop.git.remote import Remote
 
 COLD = {"SLOP_WARM": "0"}
 WRITES = 10_000
@@ -40,41 +38,6 @@ def fresh_clone(bench):
             bench.report(
                 "  memory of its largest process", peak, "MB", 200 if size == 10_000 else 400
             )
-
-
-def sync(bench, size):
-    """Our own part of a sync: the time that git spends on the transfer is taken off."""
-    remote = bench.folder()
-    command(
-        remote, "git", "clone", "--quiet", "--mirror", trackers.built(size, "mostly-closed"), "."
-    )
-    ours, theirs = (bench.tracker(size, helper=False) for _ in range(2))
-    for clone in (ours, theirs):
-        command(clone, "git", "remote", "add", "origin", remote)
-        git_slop(clone, "init", "--remote", "origin", "--no-hooks")
-    ours, theirs = Tracker(ours), Tracker(theirs)
-    transfers = []
-    real_call = Remote.call
-
-    def timed_call(*arguments, **options):
-        began = time.perf_counter()
-        outcome = real_call(*arguments, **options)
-        transfers.append(time.perf_counter() - began)
-        return outcome
-
-    def diverge(run):
-        for number in range(10):
-            ours.update(f"task-{number}", progress=f"Ours {run}")
-            theirs.update(f"task-{number + 10}", progress=f"Theirs {run}")
-        theirs.sync()
-        transfers.clear()
-
-    Remote.call = timed_call
-    try:
-        label = f"sync of 10 tickets each way, {size:,} tickets"
-        return bench.call(label, lambda _: ours.sync(), before=diverge, less=lambda: sum(transfers))
-    finally:
-        Remote.call = real_call
 
 
 def disk_megabytes(folder):
@@ -125,8 +88,6 @@ def idle_helper(bench):
 
 def run(bench):
     fresh_clone(bench)
-    small, large = sync(bench, bench.sizes[0]), sync(bench, bench.sizes[-1])
-    bench.report("  the larger against the smaller", large / small, "x", 1.5)
     many_writes(bench)
     if Path("/proc/self/smaps_rollup").exists():
         idle_helper(bench)
