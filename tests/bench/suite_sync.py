@@ -1,5 +1,6 @@
 """Sync between two clones: as a whole, and without the time that git's own transfer takes."""
 
+import os
 import statistics
 import time
 from unittest import mock
@@ -20,6 +21,7 @@ def pair(bench, size):
     trackers = [Tracker(path) for path in (one, folder / "other")]
     for tracker in trackers:
         tracker.init(remote="origin", install_hooks=False)
+    os.sync()  # Or our writes would wait for the clones to reach the disk.
     return trackers
 
 
