@@ -110,7 +110,12 @@ def _record_push(writer: Writer, code: Code, update: Update, since: int) -> None
         ticket = writer.view.ticket(id)
         events = branches.observed(code, ticket, branch, tip, firsthand=True)
         ticket = branches.add(writer, ticket, events)
-        if events and branch and _works_on_another_branch(writer, ticket, branch):
+        if (
+            events
+            and branch
+            and code.topic(branch)
+            and _works_on_another_branch(writer, ticket, branch)
+        ):
             change: Change = {"set": {"branch": branch}}
             round = str(len(ticket.history("branch")))
             event = linking.derived(ticket, "branch.pushed", change, branch, round)

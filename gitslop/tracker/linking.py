@@ -150,6 +150,10 @@ class Code:
         found = self.history.between([self.base_tip], tip, since)
         return [commit for commit in found if not commits.is_merge(commit)]
 
+    def topic(self, branch: str | None) -> str | None:
+        """The branch, if a ticket may call it its own. Everyone commits to the base branch."""
+        return None if branch == self.base.name else branch
+
     def claims(self, ticket: Ticket, commit: Commit) -> bool:
         """Whether the commit is linked to the ticket, or names it."""
         return ticket.get(f"commit.{commit.id}") is not None or (

@@ -136,7 +136,7 @@ def submit(
     if head is not None and (sha != ticket.get("head") or ticket.state != "review"):
         own = _own(code, ticket, head, branch)
         ticket = branches.add(writer, ticket, code.relink(ticket, own, head, branch))
-        values |= {"branch": branch, **code.head_values(head, own, branch)}
+        values |= {"branch": code.topic(branch), **code.head_values(head, own, branch)}
         if has_work and not own:
             values[f"work.{sha}"] = False
         has_work = bool(own)

@@ -353,6 +353,22 @@ class TestWhatClosesNothing:
         ada.api().review(ticket)
         assert fetched_state(ada, ticket) == "review"
 
+    def test_other_work_on_the_base_branch_where_the_review_was_asked_for(
+        self, world, remote, hooked
+    ):
+        ticket = hooked.new("Empty")
+        hooked.api().start(ticket)
+        hooked.api().review(ticket)
+        teammate = world.clone(remote, "teammate", hooks=True)
+        teammate.commit("Something else")
+        teammate.git("push")
+        assert "Slop-Ticket" not in teammate.git("log", "-1")
+        assert fetched_state(hooked, ticket) == "review"
+
+        hooked.git("switch", "-c", "late")
+        head = hooked.commit("The work, after all")
+        assert hooked.api().review(ticket).head == head
+
     def test_a_branch_that_was_only_set_on_a_colleagues(self, ada, forge):
         ticket = ada.new("Empty")
         ada.api().start(ticket)
