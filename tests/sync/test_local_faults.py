@@ -8,7 +8,9 @@ import threading
 from pathlib import Path
 
 import pytest
+from pygit2 import Signature
 
+from gitslop.errors import SlopError
 from gitslop.store import lock, refs, store
 from gitslop.tracker import transactions
 from tests.support.helpers import eventually
@@ -243,3 +245,19 @@ def test_writes_to_a_read_only_repository_blame_permissions(ada, guest, part):
         assert result.code == 7, result.err
         assert "permissions or a sandbox" in result.err
         assert "lock" not in result.err
+
+
+def test_a_commit_that_could_not_be_stored_is_never_taken_for_written(world, solo):
+    by, twin = Signature("Ada", "ada@example.com", 0, 0), world.repository("twin")
+    twin.api().init(local=True, install_hooks=False)
+
+    def commit(clone, message):
+        repository = clone.api().store.repository
+        return repository.commit_tree(repository.write_tree(None, {}), [], by, by, message)
+
+    commit(solo, "Only the commit is left to write")
+    folders = ((n, solo.path / ".git/objects" / str(commit(twin, f"{n}"))[:2]) for n in range(99))
+    number, folder = next((n, folder) for n, folder in folders if not folder.exists())
+    folder.touch()
+    with pytest.raises((OSError, SlopError)):
+        commit(solo, f"{number}")
