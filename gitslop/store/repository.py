@@ -159,8 +159,8 @@ class Repository:
         self, tree: Oid, parents: list[Oid], author: Signature, committer: Signature, message: str
     ) -> Oid:
         # Not `create_commit`, which returns an id even if libgit2 failed to store the commit.
-        text = self.git.create_commit_string(author, committer, message, tree, parents)
-        return self._write(ObjectType.COMMIT, text.encode())
+        text = self.git.create_commit_string(author, committer, message, tree, [*parents])
+        return self._write(ObjectType.COMMIT, str(text).encode())
 
     def write_tree(self, base: Oid | None, changes: Mapping[str, Content]) -> Oid:
         """As bytes, because libgit2's builder refuses some names that a fetched tree may hold."""
