@@ -9,7 +9,6 @@ from gitslop.model.base import Model
 from gitslop.model.events import member_key
 from gitslop.tracker import arguments, fields, shaping
 from gitslop.tracker.fields import Fields
-from gitslop.tracker.marking import Marking
 from gitslop.tracker.operation import hands_off
 from gitslop.tracker.rows import Row
 from gitslop.tracker.workspace import Workspace
@@ -142,7 +141,7 @@ def _link(writer: Writer, items: Sequence[_Item], id_of: dict[str, str]) -> None
 
 @hands_off
 def _apply(writer: Writer, *items: _Item) -> Applied:
-    writer = Marking(writer, _VIA)
+    writer.via = _VIA
     places: dict[str, str] = {}
     events_before: dict[str, int] = {}
     id_of: dict[str, str] = {}

@@ -22,7 +22,6 @@ from gitslop.tracker import (
     transactions,
 )
 from gitslop.tracker.board_text import Block, Parsed, Place
-from gitslop.tracker.marking import Marking
 from gitslop.tracker.reader import Reader
 from gitslop.tracker.revising import Form, Printout
 from gitslop.tracker.rows import Row
@@ -116,7 +115,7 @@ def _revise(writer: Writer, printout: Printout, card: _Card) -> bool:
     return changed
 
 
-def _start(writer: Marking, ticket: Ticket, lane: str) -> None:
+def _start(writer: Writer, ticket: Ticket, lane: str) -> None:
     """A move into a lane is a claim for that lane's worker, and never a takeover."""
     handle, claim = writer.handle(ticket.id), ticket.active_claim
     if claim and ticket.state == "in_progress":
@@ -125,11 +124,11 @@ def _start(writer: Marking, ticket: Ticket, lane: str) -> None:
     if lane != writer.workspace.actor:
         theirs = Workspace(writer.workspace.location, actor=lane)
         theirs.harness = None
-        writer = Marking(writer, writer.via, theirs)
+        writer = writer.acting_in(theirs)
     claiming.claim(writer, ticket, ids.random_id("s"), head=(None, None))
 
 
-def _move(writer: Marking, seen: Ticket, card: _Card) -> bool:
+def _move(writer: Writer, seen: Ticket, card: _Card) -> bool:
     ticket, place, form = writer.view.ticket(card.id), card.block.place, card.block.form
     handle = writer.handle(card.id)
     if _is_at(writer, ticket, place):
@@ -159,7 +158,7 @@ def _move(writer: Marking, seen: Ticket, card: _Card) -> bool:
 
 def _apply(writer: Writer, parsed: Parsed) -> BoardApplied:
     printout = Printout(writer, parsed.stamps[0])
-    writer = Marking(writer, printout.via)
+    writer.via = printout.via
     cards = _cards(writer, printout, parsed.blocks)
     new = [card for card in cards if not writer.view.ticket(card.id).events]
     for card in new:

@@ -18,6 +18,14 @@ class Writer(Reader):
         super().__init__(workspace, draft)
         self.draft = draft
         self.confirmed = confirmed
+        # The file that the writes come from, so that its next application can tell its own.
+        self.via: str | None = None
+
+    def acting_in(self, workspace: Workspace) -> "Writer":
+        """A writer that adds to the same commit, for another caller."""
+        other = Writer(workspace, self.draft, confirmed=self.confirmed)
+        other.warnings, other.via = self.warnings, self.via
+        return other
 
     def record(
         self,
@@ -32,6 +40,8 @@ class Writer(Reader):
 
         Without `replacing`, its values stand beside the present ones, as if made elsewhere.
         """
+        if self.via:
+            change = {**change, "via": self.via}
         limits.check_texts(change)
         ticket = self.view.ticket(log_id)
         session = self.session_on(ticket) if ticket.active_claim and id is None else None
