@@ -12,10 +12,10 @@ from pygit2 import Oid
 
 from gitslop.errors import NeedsOwnProcess, Unwritable
 from gitslop.model.ticket import Ticket
-from gitslop.store import codec, database, layout, lock
+from gitslop.store import database, layout, lock
 from gitslop.store.failures import explaining_write_failures
 from gitslop.store.repository import Content
-from gitslop.store.snapshot import Snapshot, read_log
+from gitslop.store.snapshot import Snapshot, readable_log
 from gitslop.store.store import Store
 
 T = TypeVar("T")
@@ -104,10 +104,8 @@ class Cache(Generic[Digest]):
         log_id, name = layout.locate(path)
         if not log_id or name != layout.LOG:
             return None
-        with suppress(codec.Unreadable):
-            if content is not None:
-                return self.digest(Ticket(log_id, read_log(snapshot.repository, content)[0]))
-        return self.digest(Ticket(log_id, []))
+        log = readable_log(snapshot.repository, content)
+        return self.digest(Ticket(log_id, log[0] if log else []))
 
 
 def _stamp(db: sqlite3.Connection) -> Oid | None:

@@ -9,7 +9,7 @@ from gitslop.model.events import Event
 from gitslop.model.ticket import Ticket
 from gitslop.store import codec, layout
 from gitslop.store.repository import Content, Entry, Repository
-from gitslop.store.snapshot import Log, Snapshot, changed_files, log_files, read_log
+from gitslop.store.snapshot import Snapshot, changed_files, log_files, readable_log
 
 
 @dataclass
@@ -62,19 +62,12 @@ def _rank(repository: Repository, path: str, entry: Entry) -> tuple[bool, bytes,
     return damaged, data, entry.mode, entry.id.raw
 
 
-def _readable(repository: Repository, entry: Entry | None) -> Log | None:
-    try:
-        return read_log(repository, entry) if entry else None
-    except codec.Unreadable:
-        return None
-
-
 def _merge_log(
     result: Merge, log_id: str, mine: Entry, other: Entry | None, ours: Snapshot, theirs: Snapshot
 ) -> None:
     repository = theirs.repository
     folder = layout.folder(log_id)
-    my_log, their_log = _readable(repository, mine), _readable(repository, other)
+    my_log, their_log = readable_log(repository, mine), readable_log(repository, other)
 
     def take_their_folder() -> None:
         for name in (layout.LOG, layout.SUMMARY):

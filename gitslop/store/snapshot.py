@@ -33,6 +33,14 @@ def read_log(repository: Repository, content: Content) -> Log:
     return codec.decode_log(repository.read(content))
 
 
+def readable_log(repository: Repository, content: Content | None) -> Log | None:
+    """None for a log that is missing or damaged."""
+    try:
+        return None if content is None else read_log(repository, content)
+    except codec.Unreadable:
+        return None
+
+
 def log_files(ticket: Ticket, extras: dict[str, Any]) -> dict[str, bytes]:
     """The files that store the ticket, by path."""
     files = {layout.log_path(ticket.id): codec.encode_log(ticket.events, extras)}

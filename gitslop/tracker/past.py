@@ -17,9 +17,9 @@ from gitslop.errors import BadInput, NotFound
 from gitslop.model import ids, slugs, times
 from gitslop.model.events import EDGE_FIELDS, Event
 from gitslop.model.ticket import Ticket
-from gitslop.store import codec, database, layout
+from gitslop.store import database, layout
 from gitslop.store.index import Index, schema
-from gitslop.store.snapshot import Snapshot
+from gitslop.store.snapshot import Snapshot, readable_log
 from gitslop.store.view import View
 from gitslop.tracker.reader import Reader
 
@@ -29,10 +29,8 @@ _LARGEST_NEIGHBOURHOOD = 1000
 
 def readable_events(snapshot: Snapshot, log_id: str) -> list[Event]:
     """None of a damaged log, which `status` reports."""
-    try:
-        return snapshot.log(log_id)[0]
-    except codec.Unreadable:
-        return []
+    log = readable_log(snapshot.repository, snapshot.content(layout.log_path(log_id)))
+    return log[0] if log else []
 
 
 def commit_named(reader: Reader, name: str) -> Oid | None:
