@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from gitslop.git.location import Location
 from gitslop.store import lock
-from gitslop.store.waits import GIVEN
+from gitslop.store.waits import AT_WORK, GIVEN
 from gitslop.tracker import transactions
 from gitslop.tracker.reader import Reader
 from gitslop.tracker.workspace import Workspace
@@ -40,7 +40,7 @@ def _is_served(location: Location, session: str) -> bool:
 
 def _ended(reader: Reader, sessions: dict[str, str]) -> list[str]:
     """The tickets whose session is over. One that was taken over must go on being told so."""
-    sql = f"SELECT id, session FROM tickets WHERE state IN (2, 3) AND id IN {GIVEN}"
+    sql = f"SELECT id, session FROM tickets WHERE {AT_WORK} AND id IN {GIVEN}"
     active = dict(reader.index.db.execute(sql, [json.dumps(list(sessions))]))
     return [
         id

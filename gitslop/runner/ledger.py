@@ -16,7 +16,7 @@ from gitslop.model.ticket import Ticket
 from gitslop.runner import branches
 from gitslop.runner.providers import Provider
 from gitslop.store import layout
-from gitslop.store.waits import GIVEN
+from gitslop.store.waits import AT_WORK, GIVEN
 from gitslop.tracker import claiming, ending, publishing, readiness, transactions, turns
 from gitslop.tracker.operation import hands_off, reads
 from gitslop.tracker.reader import Reader
@@ -224,7 +224,7 @@ def take_again(workspace: Workspace, job: Job, provider: Provider, session: str)
 @reads
 def job_of(reader: Reader, sessions: list[str], provider: Provider) -> Job | None:
     """The ticket that one of these sessions still holds."""
-    for row in reader.select(f"WHERE state IN (2, 3) AND session IN {GIVEN}", json.dumps(sessions)):
+    for row in reader.select(f"WHERE {AT_WORK} AND session IN {GIVEN}", json.dumps(sessions)):
         ticket = reader.view.ticket(row.id)
         return Job(row, ticket.line[-1]["session"], branches.name_for(ticket, provider.branch))
     return None

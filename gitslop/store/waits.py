@@ -12,6 +12,9 @@ from typing import NamedTuple
 from gitslop.model import graph, lifecycle
 
 LIVE_STATES = len(lifecycle.LIVE)
+IN_REVIEW = f"state = {lifecycle.STATES.index('review')}"
+# SQLite uses the partial index `at_work` only for a query that spells its condition alike.
+AT_WORK = f"state IN {tuple(map(lifecycle.STATES.index, lifecycle.WORKING))}"
 # Stands for a list that is passed as one JSON parameter.
 GIVEN = "(SELECT value FROM json_each(?))"
 

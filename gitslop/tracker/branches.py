@@ -6,6 +6,7 @@ from pygit2 import Commit
 
 from gitslop.model.events import Event
 from gitslop.model.ticket import Ticket
+from gitslop.store.waits import AT_WORK
 from gitslop.tracker import linking
 from gitslop.tracker.linking import Code, Work
 from gitslop.tracker.writer import Writer
@@ -75,7 +76,7 @@ def observed(
 def concerned(code: Code, branch: str | None, tip: Commit, since: int) -> list[str]:
     """The tickets that the branch's commits name, and those at work on it."""
     named = (id for commit in code.unlanded(tip, since) for id in code.named(commit))
-    sql = "SELECT id FROM tickets WHERE state IN (2, 3) AND branch = ?"
+    sql = f"SELECT id FROM tickets WHERE {AT_WORK} AND branch = ?"
     return sorted({*named, *code.reader.index.column(sql, branch)})
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gitslop.model import ids, slugs
-from gitslop.store.waits import LIVE_STATES
+from gitslop.store.waits import AT_WORK, LIVE_STATES
 from gitslop.tracker import past, search
 from gitslop.tracker.operation import reads
 from gitslop.tracker.reader import Reader
@@ -43,7 +43,7 @@ def suggest(reader: Reader, typed: str, limit: int) -> list[Row]:
     """The ticket so named, those whose id or slug begins so, then those with such a name."""
     start = slugs.normal(typed)
     if not start:
-        return reader.select("WHERE state IN (2, 3) ORDER BY active_at DESC LIMIT ?", limit)
+        return reader.select(f"WHERE {AT_WORK} ORDER BY active_at DESC LIMIT ?", limit)
     found = reader.rows(reader.candidates(typed)[:limit])
     beginnings = [("slug", start)]
     if ids.TICKET_PREFIX.fullmatch(whole := f"t-{start.removeprefix('t-')}"):
@@ -52,7 +52,7 @@ def suggest(reader: Reader, typed: str, limit: int) -> list[Row]:
         clauses = f"WHERE t.{column} BETWEEN ?1 AND ?1 || char(0x10FFFF) LIMIT ?2"
         found += sorted(reader.select(clauses, text, limit), key=lambda row: row.state == "done")
     named = Selection(reader).where(
-        f"""t.id IN (SELECT id FROM tickets WHERE state IN (2, 3) UNION ALL
+        f"""t.id IN (SELECT id FROM tickets WHERE {AT_WORK} UNION ALL
         SELECT * FROM (SELECT id FROM tickets ORDER BY state, priority LIMIT {_NAMES_READ}))"""
     )
     for word in typed.split()[:limit]:

@@ -14,6 +14,7 @@ from gitslop.git.code_remote import CodeRemote, lacks_ref
 from gitslop.git.remote import FETCHED_REF
 from gitslop.store import lock, refs
 from gitslop.store.view import Draft
+from gitslop.store.waits import IN_REVIEW
 from gitslop.tracker import base_branch, publishing, scan_position, turns
 from gitslop.tracker.base_branch import Base
 from gitslop.tracker.reader import Reader
@@ -180,7 +181,8 @@ def tidy(workspace: Workspace) -> None:
     sessions, store = workspace.sessions, workspace.store
     with suppress(SlopError, OSError, NeedsOwnProcess):
         fetched = store.repository.ref(FETCHED_REF) or ""
-        sql = "SELECT DISTINCT 'refs/heads/' || branch FROM tickets WHERE state = 3 AND branch > ''"
+        sql = f"SELECT DISTINCT 'refs/heads/' || branch FROM tickets WHERE {IN_REVIEW}"
+        sql += " AND branch > ''"
         lines = [str(fetched), *store.read(lambda view: view.index.column(sql))]
         scan_position.replace_lines(workspace.location.state_dir / "hint", lines)
         if sessions.tickets():

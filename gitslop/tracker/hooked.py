@@ -16,6 +16,7 @@ from gitslop.model.events import Change
 from gitslop.model.ticket import Ticket
 from gitslop.store import lock
 from gitslop.store.view import Draft
+from gitslop.store.waits import IN_REVIEW
 from gitslop.tracker import branches, follow, linking, transactions
 from gitslop.tracker.linking import Code
 from gitslop.tracker.operation import reads
@@ -42,7 +43,7 @@ def _ticket_at_hand(reader: Reader) -> str | None:
     branch = reader.workspace.head()[0]
     if len(held) > 1:
         held = [ticket for ticket in held if branch and _started_on(ticket) == branch] or held
-    sql = "SELECT id FROM tickets WHERE state = 3 AND branch = ?"
+    sql = f"SELECT id FROM tickets WHERE {IN_REVIEW} AND branch = ?"
     fitting = [ticket.id for ticket in held] or reader.index.column(sql, branch)
     return fitting[0] if len(fitting) == 1 else None
 

@@ -11,7 +11,7 @@ from gitslop.model import ids, lifecycle, limits, slugs
 from gitslop.model.base import Actor
 from gitslop.model.ticket import Ticket
 from gitslop.store.view import View
-from gitslop.store.waits import GIVEN
+from gitslop.store.waits import AT_WORK, GIVEN
 from gitslop.tracker.rows import Row
 from gitslop.tracker.settings import Settings
 from gitslop.tracker.workspace import Workspace
@@ -128,7 +128,7 @@ class Reader:
     def held_tickets(self) -> list[Ticket]:
         """The tickets on which the caller has the active session."""
         if session := self.workspace.session:
-            sql = "SELECT id FROM tickets WHERE state IN (2, 3) AND session = ?"
+            sql = f"SELECT id FROM tickets WHERE {AT_WORK} AND session = ?"
             return [self.view.ticket(id) for id in self.index.column(sql, session)]
         started = (row.id for row in self.rows(self.workspace.sessions.tickets()))
         return [ticket for id in started if self.holds(ticket := self.view.ticket(id))]

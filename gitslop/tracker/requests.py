@@ -8,6 +8,7 @@ from gitslop.git.remote import Remote, without_credentials
 from gitslop.model import limits
 from gitslop.model.ticket import Ticket
 from gitslop.store.view import Draft, View
+from gitslop.store.waits import IN_REVIEW
 from gitslop.tracker import base_branch, branches, follow, linking
 from gitslop.tracker.base_branch import Base
 from gitslop.tracker.linking import Code, Work
@@ -67,7 +68,7 @@ def refresh(workspace: Workspace, only: str | None = None) -> None:
     """For the tickets in review: follow the remote's heads, and attach new requests."""
 
     def in_review(view: View) -> list[Ticket]:
-        sql = "SELECT id FROM tickets WHERE state = 3 AND id = coalesce(?, id)"
+        sql = f"SELECT id FROM tickets WHERE {IN_REVIEW} AND id = coalesce(?, id)"
         return [view.ticket(id) for id in view.index.column(sql, only)]
 
     tickets, base = workspace.store.read(in_review), base_branch.of(workspace)

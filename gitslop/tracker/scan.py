@@ -8,6 +8,7 @@ from pygit2 import Commit
 from gitslop.git import history as commits
 from gitslop.model import messages
 from gitslop.model.ticket import Ticket
+from gitslop.store.waits import IN_REVIEW
 from gitslop.tracker import base_branch, branches, landings, linking
 from gitslop.tracker.landings import Landing, Search
 from gitslop.tracker.linking import Code
@@ -75,7 +76,7 @@ class Scan:
 
     def _in_review(self) -> dict[str, str]:
         """Each ticket in review, with what would make it worth a new search."""
-        sql = "SELECT id, state_at, head, mr FROM tickets WHERE state = 3"
+        sql = f"SELECT id, state_at, head, mr FROM tickets WHERE {IN_REVIEW}"
         return {
             id: f"{since} {head} {mr} {self.history.get(head) is None}"
             for id, since, head, mr in self.writer.index.all(sql)

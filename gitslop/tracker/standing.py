@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gitslop.model import lifecycle, times
 from gitslop.model.base import Actor
 from gitslop.model.events import State
-from gitslop.store.waits import GIVEN, LIVE_STATES
+from gitslop.store.waits import AT_WORK, GIVEN, LIVE_STATES
 from gitslop.tracker.operation import reads
 from gitslop.tracker.reader import Reader
 from gitslop.tracker.readiness import BY_URGENCY, Selection, number
@@ -54,7 +54,7 @@ def standings(reader: Reader, ticket_ids: Iterable[str]) -> dict[str, Standing]:
 def latest_at_work(reader: Reader, limit: int) -> list[str]:
     """The tickets in progress on which something happened last."""
     return reader.index.column(
-        """SELECT id FROM tickets WHERE state IN (2, 3) AND state = ?
+        f"""SELECT id FROM tickets WHERE {AT_WORK} AND state = ?
         ORDER BY active_at DESC LIMIT ?""",
         number("in_progress"),
         limit,

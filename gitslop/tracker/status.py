@@ -2,6 +2,7 @@
 
 from gitslop.model import lifecycle
 from gitslop.model.base import Actor, Model
+from gitslop.store.waits import AT_WORK
 from gitslop.tracker import conflicts, publishing
 from gitslop.tracker.conflicts import Conflict
 from gitslop.tracker.operation import reads
@@ -61,7 +62,7 @@ def _work(chosen: Selection, order: str, limit: int) -> list[Work]:
     found = chosen.reader.index.all(
         f"""SELECT {ROW_COLUMNS}, worker, session, mr, state_at, active_at,
             {stale.condition} AS stale
-        FROM tickets t WHERE t.state IN (2, 3) AND {chosen.condition} ORDER BY {order} LIMIT ?""",
+        FROM tickets t WHERE t.{AT_WORK} AND {chosen.condition} ORDER BY {order} LIMIT ?""",
         *stale.parameters,
         *chosen.parameters,
         limit or -1,
