@@ -28,7 +28,9 @@ def opened(git_dir: Path) -> pygit2.Repository:
             # The configuration comes from git too. libgit2 would stop at a file it can't read.
             for level in paths:
                 settings.search_path[level] = ""
-            repository = pygit2.Repository(str(git_dir), RepositoryOpenFlag.NO_SEARCH)
+            # Codex's sandbox puts an empty `.git` in each folder that it opens, this one included.
+            exactly_here = RepositoryOpenFlag.NO_SEARCH | RepositoryOpenFlag.NO_DOTGIT
+            repository = pygit2.Repository(str(git_dir), exactly_here)
             _ = repository.config  # Loaded now, and kept.
             return repository
         finally:

@@ -115,7 +115,7 @@ def report(tmp_path, text, provider="claude"):
     ],
 )
 def test_a_usage_limit_is_told_from_talk_of_one(tmp_path, event, limited):
-    assert report(tmp_path, json.dumps(event)).limited == limited
+    assert report(tmp_path, json.dumps(event)).fault == ("limit" if limited else None)
 
 
 def test_usage_is_read_from_an_indented_document_among_other_lines(tmp_path):
@@ -123,7 +123,7 @@ def test_usage_is_read_from_an_indented_document_among_other_lines(tmp_path):
     document = json.dumps({"response": "Added a usage limit", "stats": stats}, indent=2)
     found = report(tmp_path, f"Loading\n{document}\n", "gemini")
     assert found.usage == {"input_tokens": 9, "output_tokens": 2}
-    assert (found.last_line, found.limited) == ("Added a usage limit", False)
+    assert (found.last_line, found.fault) == ("Added a usage limit", None)
 
 
 def test_nonsense_in_the_output_is_not_usage(tmp_path):

@@ -10,6 +10,7 @@ from gitslop.git.location import Location
 from gitslop.model.base import split_actor
 from gitslop.model.events import Usage
 from gitslop.runner import processes
+from gitslop.runner.agents.faults import Fault
 from gitslop.runner.agents.providers import LIMIT_EXIT_CODE, Provider
 from gitslop.runner.agents.reports import AgentReport
 from gitslop.tracker.core.workspace import Workspace
@@ -44,8 +45,13 @@ class Agent:
         return self.exit_code == 0 and not self.report.ended_in_error
 
     @property
+    def fault(self) -> Fault | None:
+        """What kept the provider from serving it, if anything. That is never the ticket's fault."""
+        return "limit" if self.exit_code == LIMIT_EXIT_CODE else self.report.fault
+
+    @property
     def limited(self) -> bool:
-        return self.exit_code == LIMIT_EXIT_CODE or self.report.limited
+        return self.fault == "limit"
 
     def run(
         self,

@@ -54,6 +54,13 @@ class Provider:
     model: str | None = None
     allowed: Sequence[str] = _NEEDED_TO_COMMIT
     skip_permissions: bool = False
+    reviewing: bool = False
+    # Said when a run starts, if the agents will lack something that they probably need.
+    caution: str | None = None
+
+    def as_reviewer(self) -> "Provider":
+        """The same agent, able to read, run the check and give a verdict, but not to edit."""
+        return replace(self, reviewing=True, skip_permissions=False)
 
     def takes_opening_words(self) -> bool:
         return any(isinstance(word, tuple) and "{opening}" in word for word in self.interactive)

@@ -1,8 +1,6 @@
 """Reading an agent's output: what it is doing, what it used, and why it ended."""
 
 import json
-import re
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,32 +8,17 @@ from typing import Any, NamedTuple, cast
 
 from gitslop.model.events import Usage
 from gitslop.model.text import limits
+from gitslop.runner.agents import faults
 
 _LONGEST_LINE = 8 * limits.MIB
 _LARGEST_AMOUNT = 1e12
-_ERROR_LINES_KEPT = 8
 _SHOWN = 300
 
 _SAID = (
     "message.content.*.text message.content.*.name item.text item.command part.text part.tool "
     "content tool_name result response error.message error.data.message error message"
 )
-_LIMITED = re.compile(
-    r"(hit|reached) your .{0,20}limit|(usage|rate).?limit(_error|.{0,12}(reached|exceeded))"
-    r"|quota.{0,20}(exceeded|exhausted|reached)|exceeded your.{0,20}quota"
-    r"|exhausted your|RESOURCE_EXHAUSTED|too many requests|provider\.(rate-limit|quota)"
-    r'|"status(_?code)?": ?429\b',
-    re.IGNORECASE,
-)
-# A provider's own notice, which an agent that merely speaks of limits doesn't begin a line with.
-_LIMIT_NOTICE = re.compile(
-    r"^(error\W+)?(you\S*( have)? (hit|reached) your .{0,20}limit"
-    r"|(claude ai )?usage limit reached)",
-    re.IGNORECASE,
-)
-_SIGNED_OUT = re.compile(
-    r"please run /login|unexpected status 401|please set an auth method", re.IGNORECASE
-)
+_ERROR = "error.data.message error.message message result error"
 
 
 class Meter(NamedTuple):
@@ -66,6 +49,11 @@ def _amounts(event: dict[str, Any], paths: str) -> list[float]:
     return [number for number in numbers if 0 <= number < _LARGEST_AMOUNT]
 
 
+def _first_text(event: dict[str, Any], paths: str) -> str:
+    texts = (value for value in _values(event, paths) if isinstance(value, str))
+    return next(filter(str.strip, texts), "")
+
+
 def add(total: Usage, more: Usage) -> Usage:
     amounts: dict[str, Any] = dict(total)
     for key, amount in more.items():
@@ -80,30 +68,25 @@ class AgentReport:
         self.log = log
         self.usage = Usage()
         self.last_line = ""
+        self.fault: faults.Fault | None = None
         self.resets_at: float | None = None
+        # Whether the output ends in the provider's error. Some agents still exit 0 then.
+        self.ended_in_error = False
         self.prompt = ""  # An agent may repeat it, and a ticket may speak of limits.
+        self._error = ""
+        self._plain_line = ""
         self._meters = meters
         self._position = 0
-        self._last_event_failed = False
         self._document = bytearray()
-        # Only errors and plain lines near the end: the code that an agent reads may say anything.
-        self._error_lines: deque[str] = deque(maxlen=_ERROR_LINES_KEPT)
 
     @property
-    def limited(self) -> bool:
-        return self.resets_at is not None or self._has_error(_LIMITED)
-
-    @property
-    def ended_in_error(self) -> bool:
-        """Whether the output ends in an error or a usage limit. Some agents still exit 0 then."""
-        return self._last_event_failed or self._has_error(_LIMIT_NOTICE)
+    def last_error(self) -> str:
+        """The provider's last error, or else the last plain line, where a crash would be."""
+        return self._error or self._plain_line
 
     @property
     def signed_out(self) -> bool:
-        return self._has_error(_SIGNED_OUT)
-
-    def _has_error(self, sign: re.Pattern[str]) -> bool:
-        return any(sign.search(line) and line not in self.prompt for line in self._error_lines)
+        return self.fault == "signed_out"
 
     def read(self, *, to_the_end: bool = False) -> None:
         with suppress(FileNotFoundError), self.log.open("rb") as stream:
@@ -132,7 +115,9 @@ class AgentReport:
             self._take_event(event, text)
         elif text and not (self._document and line[:1] in b" \t{"):
             self._say(text)
-            self._error_lines.append(text[: 10 * _SHOWN])
+            self._plain_line = self.last_line
+            if faults.is_notice(text) and text not in self.prompt:
+                self._fail(text, text)
 
     def _take_event(self, event: dict[str, Any], text: str) -> None:
         for meter in self._meters:
@@ -145,15 +130,20 @@ class AgentReport:
                     used["cost_usd"] = float(sum(costs))
                 self.usage = add(self.usage, used)
                 break
-        if status := _values(event, "rate_limit_info.status"):
-            resets = _amounts(event, "rate_limit_info.resetsAt")
-            self.resets_at = max(resets, default=0) if status == ["rejected"] else None
         is_error = event.get("type") == "error" or event.get("is_error") or event.get("error")
-        self._last_event_failed = bool(is_error) and event.get("type") != "tool_result"
-        if self._last_event_failed:
-            self._error_lines.append(text[: 10 * _SHOWN])
-        said = (value for value in _values(event, _SAID) if isinstance(value, str))
-        self._say(next(filter(str.strip, said), ""))
+        if _values(event, "rate_limit_info.status") == ["rejected"]:
+            self.resets_at = max(_amounts(event, "rate_limit_info.resetsAt"), default=None)
+            self._fail("usage limit reached", "usage limit reached")
+        elif is_error and event.get("type") != "tool_result":
+            self._fail(_first_text(event, _ERROR), text)
+        else:
+            self.ended_in_error, self.fault, self._error = False, None, ""
+        self._say(_first_text(event, _SAID))
+
+    def _fail(self, message: str, whole: str) -> None:
+        self.ended_in_error = True
+        self.fault = faults.named_in(whole[: 10 * _SHOWN]) or self.fault
+        self._error = " ".join(message.split())[:_SHOWN] or self._error
 
     def _say(self, text: str) -> None:
         if lines := text.strip().splitlines():
