@@ -85,6 +85,7 @@ class Effects(TypedDict, total=False):
     unset: list[str]
     session: str
     note: str
+    comment: bool
     claim: Claim
     ends: str
     question: StoredQuestion

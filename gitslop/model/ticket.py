@@ -162,7 +162,12 @@ class Ticket:
         return bool(successors and successors[0]["claim"].get("takeover"))
 
     def notes(self) -> list[Event]:
+        """Progress notes, hand-off notes and comments."""
         return [event for event in self.events if "note" in event]
+
+    def comments_for_worker(self) -> list[Event]:
+        """The comments that reach an agent: in its news, its context pack and its lane."""
+        return [event for event in self.notes() if event.get("comment")]
 
     def questions(self) -> list[Event]:
         """A question's id is its event's, and its answer is the entry `answer.ID`."""

@@ -21,6 +21,7 @@ VERBS = {
     "ticket.adopted": Verb("adopted"),
     "ticket.updated": Verb("updated", implies_state=False),
     "ticket.noted": Verb("wrote a note", "on"),
+    "ticket.commented": Verb("commented", "on"),
     "ticket.done": Verb("finished"),
     "ticket.landed": Verb("landed"),
     "ticket.dropped": Verb("dropped"),

@@ -10,6 +10,7 @@ from gitslop.tracker.review import approving, checks, landing, links, series, su
 from gitslop.tracker.tickets import (
     claiming,
     closing,
+    comments,
     configuring,
     editing,
     memory,
@@ -133,6 +134,7 @@ class Tracker(Workspace):
         tool="A ticket's working notes. text replaces them, unless append; without text, read "
         "them.",
     )
+    comment = _offer(comments.comment, tool="Send a message to whoever works on a ticket.")
     ask = _offer(
         questions.ask,
         tool="Ask a person instead of guessing. The ticket isn't ready until it is answered.",

@@ -34,7 +34,9 @@ class Console:
 
     def workspace(self, repository: KnownRepository) -> Workspace:
         # Warnings are about the caller's sessions, and the console has none.
-        return Workspace(repository.location(), offline=self.offline, warn=lambda text: None)
+        workspace = Workspace(repository.location(), offline=self.offline, warn=lambda text: None)
+        workspace.gets_news = False
+        return workspace
 
     def lock(self, repository: KnownRepository, purpose: object = None) -> threading.Lock:
         """Similar requests wait on it while one builds an index, so that only one does."""

@@ -33,6 +33,7 @@ class RunContext:
         workspace = Workspace(location, actor=self.actor, warn=self.say)
         # Not SLOP_SESSION, which the runner inherits if an agent started it.
         workspace.session = session
+        workspace.gets_news = False
         return workspace
 
     def abort(self, error: BaseException) -> None:

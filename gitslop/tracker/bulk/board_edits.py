@@ -138,6 +138,7 @@ def _start(writer: Writer, ticket: Ticket, worker: str) -> None:
     if worker != writer.workspace.actor:
         theirs = Workspace(writer.workspace.location, actor=worker)
         theirs.harness = None
+        theirs.gets_news = False
         writer = writer.acting_in(theirs)
     claiming.claim(writer, ticket, ids.random_id("s"), head=(None, None))
 

@@ -22,6 +22,7 @@ T = TypeVar("T")
 class Written(NamedTuple, Generic[T]):
     result: T
     warnings: list[str]  # Not yet given, since the commit may still be thrown away.
+    once_warned: list[Callable[[], None]]
     commit: Oid | None
     backlog: Backlog  # As it was before this write.
 
@@ -35,7 +36,7 @@ def read(workspace: Workspace, body: Callable[[Reader], T]) -> T:
             with _warning_on_failure(reader):
                 result = body(reader)
             break
-    _warn(workspace, reader.warnings)
+    _warn(workspace, reader)
     return result
 
 
@@ -75,18 +76,20 @@ def transact(
             commit = store.commit(transaction, author)
             if commit and keep:
                 store.keep(transaction, commit, wait=wait)
-            return Written(result, writer.warnings, commit, transaction.backlog)
+            return Written(result, writer.warnings, writer.once_warned, commit, transaction.backlog)
 
 
 def finish(workspace: Workspace, written: Written[T]) -> T:
     """Give the warnings of a write that was kept, and return its result."""
-    _warn(workspace, written.warnings)
+    _warn(workspace, written)
     return written.result
 
 
-def _warn(workspace: Workspace, warnings: list[str]) -> None:
-    for warning in warnings:
+def _warn(workspace: Workspace, source: Reader | Written[T]) -> None:
+    for warning in source.warnings:
         workspace.warn(warning)
+    for step in source.once_warned:
+        step()
 
 
 @contextmanager
@@ -94,5 +97,5 @@ def _warning_on_failure(reader: Reader) -> Iterator[None]:
     try:
         yield
     except SlopError:
-        _warn(reader.workspace, reader.warnings)
+        _warn(reader.workspace, reader)
         raise

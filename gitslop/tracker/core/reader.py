@@ -3,11 +3,12 @@
 import json
 import re
 import sqlite3
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
 from typing import Any
 
-from gitslop.errors import Ambiguous, NotFound
+from gitslop.errors import Ambiguous, BadInput, NotFound
 from gitslop.git.remote import without_credentials
 from gitslop.model import ids, lifecycle
 from gitslop.model.base import Actor
@@ -17,6 +18,7 @@ from gitslop.store.caches.conditions import AT_WORK, GIVEN
 from gitslop.store.view import View
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.settings import Settings
+from gitslop.tracker.core.unread import Inbox, News
 from gitslop.tracker.core.workspace import Workspace
 
 _CANDIDATES_SHOWN = 10
@@ -52,6 +54,7 @@ class Reader:
         self.index = view.index
         # Held back until the operation ends, since it may be run again on a newer state.
         self.warnings: list[str] = []
+        self.once_warned: list[Callable[[], None]] = []
 
     def warn(self, text: str) -> None:
         if text not in self.warnings:
@@ -102,12 +105,27 @@ class Reader:
             return without_credentials(limits.checked_name(ref, "parent"))
         return self.resolve(ref)
 
-    def find(self, ref: str) -> Ticket:
-        """The ticket that a user named. Tells them if their session no longer holds it."""
+    def find(self, ref: str, *, news: bool = True) -> Ticket:
+        """The ticket that a user named. Tells its worker the news, or that they have lost it."""
         ticket = self.view.ticket(self.resolve(ref))
         if notice := self.displacement(ticket):
             self.warn(notice)
+        if news:
+            self.tell_news(ticket)
         return ticket
+
+    def tell_news(self, ticket: Ticket, already_shown: Sequence[str] = ()) -> list[News]:
+        """If the caller is the ticket's worker, warn of what they haven't seen, and return it."""
+        if self.workspace.gets_news and self.holds(ticket):
+            with suppress(BadInput):  # Reading needs no identity.
+                inbox = Inbox(self.workspace, ticket)
+                unread = inbox.unread(self.handle(ticket.id), already_shown)
+                for news in unread:
+                    self.warn(news.text)
+                shown = [*already_shown, *(id for news in unread for id in news.events)]
+                self.once_warned.append(partial(inbox.mark, shown))
+                return unread
+        return []
 
     def session_on(self, ticket: Ticket) -> str | None:
         """The caller's session on the ticket, whether or not it still runs."""

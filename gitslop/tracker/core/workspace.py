@@ -40,6 +40,8 @@ class Workspace:
         self.allow_secret = allow_secret
         self.harness = identity.detect_harness()
         self.warn = warn
+        # False where nobody reads the warnings as the worker, whose news they would use up.
+        self.gets_news = True
         self._given_actor = actor
         self._progress = progress
         self._open(path if isinstance(path, Location) else Location.find(path))

@@ -129,7 +129,7 @@ def submit(
     outcome: str | None = None,
 ) -> Reviewed:
     """Record the request for review. Call `refresh.rescan` next: the work may have landed."""
-    ticket = closing.find_to_move(writer, ref)
+    ticket = closing.find_to_hand_in(writer, ref)
     handle, code = writer.handle(ticket.id), Code(writer)
     requests = requests or Requests(writer.workspace, code.base)
     values: dict[str, Any] = {"state": lifecycle.target_of("review", ticket.state, handle)}

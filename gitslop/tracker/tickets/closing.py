@@ -34,6 +34,18 @@ def find_to_move(writer: Writer, ref: str) -> Ticket:
     return ticket
 
 
+def find_to_hand_in(writer: Writer, ref: str) -> Ticket:
+    """`find_to_move` for finished work. It refuses its worker once, to show a person's comment."""
+    ticket = find_to_move(writer, ref)
+    if unread := [news.text for news in writer.tell_news(ticket) if news.must_be_read]:
+        writer.warnings[:] = [warning for warning in writer.warnings if warning not in unread]
+        raise Refused(
+            f"{writer.handle(ticket.id)} has a comment that you haven't seen, so nothing was "
+            "recorded. Act on it, and then repeat this command.\n" + "\n".join(unread)
+        )
+    return ticket
+
+
 def move(
     writer: Writer, ticket: Ticket, verb: str, values: dict[str, Any], more: Change | None = None
 ) -> Moved:
@@ -95,7 +107,7 @@ def _note_outcome(writer: Writer, ticket: Ticket, note: str | None, outcome: str
 
 def record_done(writer: Writer, ref: Ref, *, note: Note = None, outcome: Outcome = None) -> Moved:
     """Close tickets as done."""
-    ticket = find_to_move(writer, ref)
+    ticket = find_to_hand_in(writer, ref)
     handle = writer.handle(ticket.id)
     if ticket.state == "done" and ticket.get("landing"):
         return _note_outcome(writer, ticket, note, outcome)

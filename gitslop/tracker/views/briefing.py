@@ -64,6 +64,14 @@ def _signed(event: Event, text: str) -> str:
     return f"- {event['at'][:16].replace('T', ' ')}Z {Actor.of(event['actor'])}: {text}"
 
 
+def comments(ticket: Ticket) -> dict[str, Passage]:
+    """A passage for each comment, by its event's id."""
+    events = ticket.comments_for_worker()
+    texts = [_signed(event, event["note"]) for event in events]
+    series = _series("Comments", texts, _FEEDBACK + 0.5, step=0.5)
+    return {event["id"]: passage for event, passage in zip(events, series, strict=True)}
+
+
 def _heading(reader: Reader, ticket: Ticket) -> Iterator[Passage]:
     row, claim = reader.row(ticket.id), ticket.active_claim
     yield _passage("", f"# {row.handle} {row.name}", _TITLE, start=len(f"# {row.handle}"))
@@ -98,6 +106,7 @@ def _urgent(ticket: Ticket) -> Iterator[Passage]:
         yield _passage("Open questions", f"- {question.id}: {question.text}{options}", _QUESTION)
     for event, request in verdicts.change_requests(ticket):
         yield _passage("Changes requested", _signed(event, request.get("text", "")), _FEEDBACK)
+    yield from comments(ticket).values()
     if ticket.resolution:
         yield _passage("Resolution", f"  {ticket.resolution}", _FEEDBACK)
 
@@ -148,7 +157,7 @@ def _history(ticket: Ticket, ancestors: list[Ticket]) -> Iterator[Passage]:
     notes: list[str] = []
     for event in ticket.events:
         said = "\n".join(dict.fromkeys(filter(None, (event.get("failure"), event.get("note")))))
-        if said:
+        if said and not event.get("comment"):
             ending = "ends" in event or "failure" in event
             (hand_offs if ending else notes).append(_signed(event, said))
     yield from _series("Hand-offs", hand_offs, _RECENT, step=2)
@@ -166,7 +175,7 @@ def _delivered(ticket: Ticket) -> str:
     # An automatic close has no note, so take that of the move before it: the request for review.
     moves = [w.event for w in ticket.history("state") if "rests_on" not in w.event]
     closing = moves[-1].get("note") if moves else None
-    latest = ticket.notes()[-1]["note"] if ticket.notes() else None
+    latest = next((e["note"] for e in reversed(ticket.notes()) if not e.get("comment")), None)
     landed = ticket.get("landing") and f"Landed in {ticket.get('landing')['commit'][:12]}"
     said = (ticket.resolution, closing if ticket.resolution else latest, ticket.get("mr"), landed)
     return "\n".join(filter(None, said))

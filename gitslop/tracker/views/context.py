@@ -107,7 +107,7 @@ def context(reader: Reader, ref: OptionalRef = None, *, budget: Budget = None) -
     Without REF, for the ticket that this worktree is working on. Old notes and other history are
     left out first, and the next action and open questions last. A large --budget gives all.
     """
-    held = [reader.find(ref)] if ref is not None else reader.held_tickets()
+    held = [reader.find(ref, news=False)] if ref is not None else reader.held_tickets()
     if not held:
         raise NotFound("no ticket is being worked on here; name one, or `git slop start --next`")
     *others, ticket = sorted(held, key=_recency)
@@ -115,7 +115,10 @@ def context(reader: Reader, ref: OptionalRef = None, *, budget: Budget = None) -
         named = ", ".join(reader.handle(other.id) for other in others)
         reader.warn(f"this worktree also holds {named}; name one for its context")
     shown.remember(reader, ticket, shown.Depth.SUMMARY)
-    return pack(reader, ticket, budget)
+    packed = pack(reader, ticket, budget)
+    whole = [id for id, each in briefing.comments(ticket).items() if each.text in packed.text]
+    reader.tell_news(ticket, already_shown=whole)
+    return packed
 
 
 def _recency(ticket: Ticket) -> tuple[bool, str]:
