@@ -76,7 +76,7 @@ def _add_links(record: Record, fields: Fields) -> None:
 
 
 def _read_state(record: Record, fields: Fields, state: State) -> None:
-    kind = normalize.word(str(fields.get("issue_type") or fields.get("type")))
+    kind = normalize.word(record.values["type"] or "")
     flagged = any(fields.get(flag) not in (None, False, "", "false") for flag in _INTERNAL_FLAGS)
     record.values["state"] = (
         "draft" if state == "open" and (flagged or kind in _INTERNAL_TYPES) else state
@@ -122,6 +122,9 @@ def issue(place: str, fields: Fields, reading: Reading, absent_priority: int = 0
         "priority": extract.priority(fields, record, reading, absent_priority),
         "owner": extract.actor(fields, "assignee"),
         "defer_until": extract.time(fields, "defer_until"),
+        # These two stay in `meta` as well, where clones that don't know the fields show them.
+        "type": extract.kind_of_work(fields.get("issue_type") or fields.get("type")),
+        "due": extract.deadline(fields.get("due_at"), record, reading),
     }
     record.members = {"aliases": [record.key], "labels": extract.names(fields, "labels")}
     _read_state(record, fields, extract.state(fields, "status", record, reading))

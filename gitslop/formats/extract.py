@@ -46,6 +46,24 @@ def time(fields: Fields, key: str) -> str | None:
         raise BadInput(f"in {key}, {error}") from None
 
 
+def kind_of_work(value: object) -> str | None:
+    """Our `type` for a source's word, or for an object with that word as its `name`."""
+    word = value.get("name") if isinstance(value, dict) else value
+    return (word.strip().lower() or None) if isinstance(word, str) else None
+
+
+def deadline(value: object, record: Record, reading: Reading) -> str | None:
+    """Our `due` for a source's time. A day without a time lasts to its end."""
+    try:
+        at = normalize.time(value)
+    except BadInput:
+        reading.report.add("unreadable due dates were left in meta", f"{record.key} has {value!r}")
+        return None
+    if at and ":" not in str(value):
+        return at.replace("T00:00:00", "T23:59:59")
+    return at
+
+
 def listed(fields: Fields, key: str) -> list[Any]:
     """Take a list. A single value becomes a list of one."""
     value = fields.pop(key, None)

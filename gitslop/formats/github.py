@@ -80,6 +80,12 @@ def _issue(place: str, fields: Fields, reading: Reading) -> Record:
         people = extract.objects(fields, "assignees", "login")
         record.values["owner"] = extract.actor({"": people[0]}, "") if people else None
         fields["assignees"] = [each.get("login") for each in people] if people[1:] else None
+    if "issueType" in fields:
+        record.values["type"] = extract.kind_of_work(fields["issueType"])
+    if "milestone" in fields:
+        # GitHub means a day, but prints it with a time.
+        day = str(extract.table(fields, "milestone").get("dueOn") or "").partition("T")[0]
+        record.values["due"] = extract.deadline(day, record, reading)
     _read_state(record, fields, reading)
     _add_links(record, fields, repository, reading)
     for comment in extract.objects(fields, "comments", "body"):

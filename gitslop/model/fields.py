@@ -2,7 +2,7 @@
 
 To add a field, add one entry to `Fields`:
 
-    due: Annotated[Text, Arg("When it is due", "WHEN"), Stored("due", TIME, searched=True)]
+    venue: Annotated[Text, Arg("Where it runs", "TEXT"), Stored("venue", TEXT, searched=True)]
 
 Its name and type are what Python, MCP and `apply` take. `Arg` makes it an option of `new` and
 `update`, and `Stored` says the rest. An empty value clears it.
@@ -58,6 +58,14 @@ def _checked_priority(number: int) -> int:
     return number
 
 
+def _deadline(text: str) -> str:
+    """Parse a due date. A day without a time lasts to its end."""
+    at = times.parse_when(text, future=True)
+    if ":" in text or times.local_time(at, "%T.%f") != "00:00:00.000000":
+        return at
+    return times.parse_when(times.local_time(at, "%FT23:59:59"), future=True)
+
+
 TEXT = ValueKind(str, in_diff=False)
 TEXTS = ValueKind(list[str], show="; ".join, in_diff=False)
 NUMBER = ValueKind(Integer, "keep")
@@ -69,6 +77,10 @@ TIME = ValueKind(
     unparse=lambda at: re.sub(r"\.\d+", "", at),
     show=times.local_time,
 )
+DEADLINE = TIME._replace(
+    parse=_deadline, show=lambda at: times.local_time(at).removesuffix(" 23:59")
+)
+WORD = ValueKind(str, "clear", parse=lambda text: limits.checked_name(text, "type").lower())
 OWNER = ValueKind(
     str,
     "clear",
@@ -121,6 +133,12 @@ class Fields(TypedDict, total=False):
         int | None,
         Arg("0 is urgent; new tickets get 2", "0-4"),
         Stored("priority", PRIORITY, required=True),
+    ]
+    type: Annotated[
+        Text, Arg("Such as bug, feature or milestone", "WORD"), Stored("type", WORD, indexed=True)
+    ]
+    due: Annotated[
+        Text, Arg("When it should be done", "WHEN"), Stored("due", DEADLINE, indexed=True)
     ]
     owner: Annotated[
         Text,

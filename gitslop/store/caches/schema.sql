@@ -20,6 +20,8 @@ CREATE TABLE tickets (
     state_at TEXT NOT NULL,
     worker TEXT,
     session TEXT,
+    type TEXT,
+    due TEXT,
     branch TEXT,
     head TEXT,
     mr TEXT,
@@ -41,6 +43,7 @@ CREATE INDEX unheld ON tickets (state, priority, created_at, id, labels)
     WHERE {IS_OPEN} AND blocked = 0 AND has_live_descendants = 0;
 CREATE INDEX held ON tickets (state, priority, created_at) WHERE blocked = 1;
 CREATE INDEX by_owner ON tickets (owner, state, priority, created_at) WHERE owner != '';
+CREATE INDEX by_due ON tickets (state, due) WHERE due IS NOT NULL;
 CREATE INDEX at_work ON tickets (state, active_at) WHERE {AT_WORK};
 CREATE INDEX by_close ON tickets (state, state_at) WHERE {IS_CLOSED};
 CREATE INDEX with_questions ON tickets (state) WHERE has_open_question = 1;

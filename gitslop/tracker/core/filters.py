@@ -26,6 +26,12 @@ class Filters(TypedDict, total=False):
         Selection.with_labels,
     ]
     owner: Annotated[str | None, Arg("Only with this owner", "NAME"), Selection.owned_by]
+    mine: Annotated[bool, Arg("Only those that you own or work on"), Selection.mine]
+    types: Annotated[
+        list[str] | None,
+        Arg("Of any of these types; repeats", "WORD", flag="type"),
+        Selection.of_types,
+    ]
     priority: Annotated[
         int | None, Arg("Only at this priority", "0-4", within=range(5)), Selection.at_priority
     ]

@@ -26,14 +26,14 @@ _EXTERNAL = re.compile(r"[a-z][a-z0-9_-]*:\S+")
 
 # For a query over `tickets t`. The last column is the other ids that share the short handle.
 ROW_COLUMNS = f"""t.id, t.slug, t.name, t.state, t.priority, t.labels, t.owner, t.parent,
-    (SELECT group_concat(o.id) FROM tickets o WHERE o.id != t.id
+    t.type, t.due, (SELECT group_concat(o.id) FROM tickets o WHERE o.id != t.id
         AND o.id > substr(t.id, 1, {ids.HANDLE_LENGTH})
         AND o.id < substr(t.id, 1, {ids.HANDLE_LENGTH}) || '~') AS namesakes"""
 
 
 def row_fields(found: sqlite3.Row) -> dict[str, Any]:
     """The fields of a `Row`, from a result that begins with ROW_COLUMNS."""
-    id, slug, name, state, priority, labels, owner, parent, namesakes = found[:9]
+    id, slug, name, state, priority, labels, owner, parent, type, due, namesakes = found[:11]
     return {
         "id": id,
         "handle": ids.handle(id, namesakes.split(",")) if namesakes else id[: ids.HANDLE_LENGTH],
@@ -44,6 +44,8 @@ def row_fields(found: sqlite3.Row) -> dict[str, Any]:
         "labels": json.loads(labels) if labels != "[]" else [],
         "owner": Actor.of(owner) if owner else None,
         "parent": parent,
+        "type": type,
+        "due": due,
     }
 
 

@@ -19,6 +19,8 @@ class Row(Model):
     labels: list[str]
     owner: Actor | None
     parent: str | None
+    type: str | None
+    due: str | None
 
 
 class HarnessInfo(Model):

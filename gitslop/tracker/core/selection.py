@@ -86,6 +86,20 @@ class Selection:
     def owned_by(self, owner: str) -> Self:
         return self.where("t.owner != '' AND t.owner IN (?, ?)", *spellings(owner), tallied=True)
 
+    def mine(self) -> Self:
+        """Keep those that the caller owns or works on, as a person or through an agent."""
+        names = spellings(split_actor(self.reader.workspace.actor)[1])
+        return self.where("t.owner IN (?, ?) OR t.worker IN (?, ?)", *names, *names)
+
+    def of_types(self, types: list[str]) -> Self:
+        return self.where(f"t.type IN {GIVEN}", json.dumps([each.lower() for each in types]))
+
+    def due_before(self, at: str) -> Self:
+        return self.where("t.due < ?", at)
+
+    def overdue(self) -> Self:
+        return self.in_states(lifecycle.LIVE).due_before(past.now(self.reader))
+
     def at_priority(self, priority: int) -> Self:
         if not 0 <= priority <= 4:
             raise BadInput("priority must be 0 (urgent) to 4")

@@ -160,9 +160,8 @@ def detail(reader: Reader, ticket: Ticket) -> Detail:
     landing = ticket.get("landing")
     linked: dict[str, Any] = relations.of(reader, ticket)
     return Detail(
-        **vars(reader.row(ticket.id)),
+        **vars(reader.row(ticket.id)) | {each.key: ticket.get(each.key) for each in OTHER_FIELDS},
         **linked,
-        **{field.key: ticket.get(field.key) for field in OTHER_FIELDS},
         parent_url=reader.settings.link(ticket.get("parent")),
         spec=Spec(
             summary=ticket.get("summary", ticket.name),

@@ -53,7 +53,7 @@ def _index_views(reader: Reader) -> dict[str, str]:
             mr, created_at, updated_at, state_at, active_at AS last_activity_at,
             field(id, 'summary') AS summary, field(id, 'details_md') AS details_md,
             field(id, 'next_action') AS next_action, field(id, 'resolution') AS resolution,
-            field(id, 'meta') AS meta
+            field(id, 'meta') AS meta, type, due
             FROM cached.tickets t""",
         "edges": """SELECT src AS ticket, kind, dst AS target FROM cached.edges
             UNION ALL SELECT id, 'parent', parent FROM cached.tickets WHERE parent IS NOT NULL""",

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from gitslop.errors import BadInput, NotFound
+from gitslop.model import times
 from gitslop.model.lifecycle import STATES
 from gitslop.tracker.core import selection
 from tests.support.looking import create, creation, hours_ago, id_of, record, slugs
@@ -111,3 +112,16 @@ def test_the_tree_has_ancestors_and_descendants_and_keeps_the_nearest(solo):
     assert tree(limit=2) == ([("top", 0), ("mid", 1), ("a", 2), ("b", 2)], 5)
     record(solo, [("top", {"set": {"parent": id_of("a1")}})])
     assert tree()[0] == [("a", 0), ("a1", 1), ("top", 2), ("mid", 3), ("b", 4)]
+
+
+def test_type_and_due_are_set_listed_and_cleared(solo):
+    tracker = solo.api()
+    bug = tracker.new("Crash", type="Bug", due="2031-03-01")
+    tracker.new("Export", type="feature", due="2031-03-01T00:00Z")
+    assert (bug.type, times.local_time(bug.due, "%F %T")) == ("bug", "2031-03-01 23:59:59")
+    assert tracker.list(types=["BUG", "chore"]).tickets == [bug]
+    assert tracker.sql("SELECT type, due FROM tickets WHERE slug = 'export'").rows == [
+        {"type": "feature", "due": "2031-03-01T00:00:00.000000Z"}
+    ]
+    cleared = tracker.update("crash", type="", due="")
+    assert (cleared.type, cleared.due) == (None, None)
