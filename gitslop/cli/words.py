@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, get_args
 from typer.core import TyperArgument, TyperCommand, TyperOption
 
 from gitslop.errors import BadInput
+from gitslop.model import typed
 from gitslop.model.text import credentials
 
 # No option's name holds white space, so "- a bullet" is text. A NUL, which no argument can hold,
@@ -47,6 +48,13 @@ def _kinds(option: TyperOption) -> list[Any]:
     return _leaves(option.type_descriptor.validation_annotation)
 
 
+def _meant(option: TyperOption, text: str) -> list[Any]:
+    """The values that the text stands for, as the parser takes them."""
+    kind = option.type_descriptor.validation_annotation
+    found = typed.value(option.name, [text] if option.multiple else text, kind)
+    return found if option.multiple else [found]  # type: ignore[no-any-return]
+
+
 def _read(options: dict[str, TyperOption], words: list[str]) -> Iterator[_Given]:
     """Takes from `words` up to `--`, or up to a mistake that the parser will explain."""
     while words:
@@ -73,7 +81,7 @@ def _read(options: dict[str, TyperOption], words: list[str]) -> Iterator[_Given]
                 value += f",{words.pop(0)}"
             yield from (_Given(option, number) for number in re.findall("[0-9]+", value))
         else:
-            yield _Given(option, value)
+            yield from (_Given(option, str(each)) for each in _meant(option, value))
 
 
 def _is_stray(word: str, option: TyperOption, slots: list[TyperArgument], filled: int) -> bool:

@@ -8,23 +8,17 @@ from email.utils import parsedate_to_datetime
 from gitslop.errors import BadInput
 from gitslop.model import times
 from gitslop.model.events import State
-from gitslop.model.text import slugs
+from gitslop.model.typed import PRIORITIES, STATES
+from gitslop.model.typed import word as word
 
-_STATE_WORDS: dict[State, str] = {
-    "open": "open active backlog reopened",
-    "in_progress": "in_progress inprogress hooked doing wip",
-    "review": "review in_review",
-    "done": "done closed completed complete resolved",
-    "dropped": "dropped tombstone deleted cancelled canceled wontfix abandoned",
-    "draft": "draft blocked deferred pinned on_hold paused",
+# Beyond the words that a user may type, those that have only a near state here.
+_NEAR_STATES: dict[State, str] = {
+    "open": "active",
+    "in_progress": "hooked",
+    "dropped": "tombstone deleted",
+    "draft": "blocked deferred pinned on_hold paused",
 }
-_STATES = {word: state for state, words in _STATE_WORDS.items() for word in words.split()}
-_PRIORITY_WORDS = ("critical urgent highest", "high", "medium normal", "low", "backlog lowest")
-_PRIORITIES = {
-    word: number
-    for number, words in enumerate(_PRIORITY_WORDS)
-    for word in (*words.split(), f"{number}", f"{number}.0", f"p{number}")
-}
+_STATES = STATES | {word: state for state, words in _NEAR_STATES.items() for word in words.split()}
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y")
 _DATES_IN_WORDS = ("%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y")
 _DATE_AND_TIME = re.compile(
@@ -35,17 +29,13 @@ _DATE_AND_TIME = re.compile(
 _MILLISECONDS_FROM = 1e11
 
 
-def word(text: str) -> str:
-    return re.sub(r"[\s-]+", "_", slugs.normal(text).strip().rstrip("."))
-
-
 def state(text: str) -> State | None:
     """Return our state for another tracker's word, or None if we don't know the word."""
     return _STATES.get(text) or _STATES.get(word(text))
 
 
 def priority(value: object) -> int | None:
-    return _PRIORITIES.get(str(value).strip().lower())
+    return PRIORITIES.get(str(value).strip().lower())
 
 
 def _spelled_out(text: str) -> datetime:

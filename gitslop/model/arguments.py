@@ -18,6 +18,7 @@ class Arg:
     # What the value `-` reads from stdin: all of the text, or a list with an item on each line.
     stdin: Literal["text", "lines"] | None = None
     within: range | None = None  # The numbers that the command line takes.
+    mcp: bool = True  # Whether an MCP tool takes it too.
 
 
 Ref = Annotated[str, Arg("A ticket's id, handle or slug", "REF")]

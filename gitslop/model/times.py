@@ -1,7 +1,8 @@
 """Times are UTC text with microseconds, so that text order is time order."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta
 
 from gitslop.errors import BadInput
 
@@ -9,6 +10,18 @@ PATTERN = r"^[0-9]{4}-[01][0-9]-[0-3][0-9]T[0-2][0-9]:[0-5][0-9]:[0-5][0-9]\.[0-
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _DURATION = re.compile(r"([0-9]{1,9})([smhdw])")
+_UNITS = {
+    "s": "s sec secs second seconds",
+    "m": "m min mins minute minutes",
+    "h": "h hour hours",
+    "d": "d day days",
+    "w": "w week weeks",
+    "month": "month months",  # Of 30 days.
+}
+_SPAN = r"(?P<lead>in |next |last |[+-])?(?P<count>[0-9]{1,9})? ?(?P<unit>[a-z]+)(?P<ago> ago)?"
+_DAY_AND_TIME = r"(.*?)(?:(?:^| at | )([0-9]{1,2}):([0-9]{2}.*))?"
+_NEAR_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
 def checked(at: str) -> str:
@@ -52,19 +65,57 @@ def parse_duration(text: str) -> timedelta:
     return timedelta(seconds=seconds)
 
 
-def parse_when(text: str, *, future: bool) -> str:
-    """Parse a date, a time (local unless it names a zone), or a duration from now."""
+def _day(words: str, today: date, *, future: bool, counts_today: bool) -> date | None:
+    """The day for `tomorrow`, `friday` or `last fri`. `future` says which Friday is meant."""
+    if words in _NEAR_DAYS:
+        return today + timedelta(days=_NEAR_DAYS[words])
+    which, _, name = words.rpartition(" ")
+    named = [n for n, day in enumerate(_WEEKDAYS) if len(name) >= 3 and day.startswith(name)]
+    if not named or which not in ("", "next", "last"):
+        return None
+    if which == "last" or not (which or future):
+        return today - timedelta(days=(today.weekday() - named[0]) % 7 or 7)
+    ahead = (named[0] - today.weekday()) % 7
+    return today + timedelta(days=ahead if counts_today and not which else ahead or 7)
+
+
+def _from_now(words: str, *, future: bool) -> str | None:
+    """The time for `2d`, `in 2 days`, `last week` or `3 hours ago`."""
+    match = re.fullmatch(_SPAN, words)
+    if not match or not (match["count"] or match["lead"] in ("next ", "last ")):
+        return None
+    unit = next((unit for unit, names in _UNITS.items() if match["unit"] in names.split()), None)
+    if unit is None or (match["lead"] and match["ago"]):
+        return None
+    count = int(match["count"] or 1)
+    span = parse_duration(f"{count * 30}d" if unit == "month" else f"{count}{unit}")
+    ahead = match["lead"] in ("in ", "next ", "+") if match["lead"] or match["ago"] else future
+    return ago(-span if ahead else span)
+
+
+def parse_when(text: str, *, future: bool, day_end: bool = False) -> str:
+    """Parse a date, a time (local unless it names a zone), a day's name or a duration from now.
+
+    `future` gives the direction of `2d` and `friday`. A day without a time stands for its first
+    moment, or with `day_end` for its last second.
+    """
     text = text.strip()
-    if _DURATION.fullmatch(text.lower()):
-        span = parse_duration(text)
-        return ago(-span if future else span)
+    words = re.sub(r"(?<=[a-z])\.|\.(?=[a-z])|\s+", " ", text.lower())  # Git has `2.days.ago`.
+    if found := now() if words == "now" else _from_now(words, future=future):
+        return found
+    today = clock().astimezone().date()
     try:
-        if re.match(r"[0-9]{1,2}:[0-9]{2}", text):
-            hour, rest = text.split(":", 1)
-            return to_text(datetime.fromisoformat(f"{clock().astimezone():%F}T{hour:0>2}:{rest}"))
+        named, hour, rest = re.fullmatch(_DAY_AND_TIME, words).groups()  # type: ignore[union-attr]
+        day = _day(named, today, future=future, counts_today=day_end) if named else None
+        if hour and (day or not named):
+            return to_text(datetime.fromisoformat(f"{day or today}T{hour:0>2}:{rest.upper()}"))
+        with suppress(ValueError):
+            day = day or date.fromisoformat(text)
+        if day:
+            return to_text(datetime.combine(day, time(23, 59, 59) if day_end else time()))
         return to_text(datetime.fromisoformat(text))
     except (ValueError, OverflowError):
         raise BadInput(
-            f"{text!r} is not a time; write 2027-03-01, 2027-03-01T14:30, 14:30 or a duration "
-            "such as 2d"
+            f"{text!r} is not a time; write 2027-03-01, 2027-03-01T14:30, 14:30, yesterday, friday "
+            "or a duration such as 2d"
         ) from None

@@ -4,11 +4,12 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from types import UnionType
-from typing import Annotated, Any, NamedTuple, Self, Union, Unpack, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, Self, Union, Unpack, get_args, get_origin
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from gitslop.errors import BadInput
+from gitslop.model import typed
 from gitslop.model.arguments import Arg
 
 REQUIRED = inspect.Parameter.empty
@@ -68,7 +69,9 @@ def _plainly_fits(value: object, annotation: Any) -> bool:
     if origin in (UnionType, Union):
         return any(_plainly_fits(value, part) for part in parts)
     if origin in (list, Sequence) and isinstance(value, list | tuple) and isinstance(value, origin):
-        return all(type(item) is parts[0] for item in value)
+        return all(type(item) is parts[0] or _plainly_fits(item, parts[0]) for item in value)
+    if origin is Literal:
+        return isinstance(value, str) and value in parts
     return annotation in (Any, type(value))
 
 
@@ -86,11 +89,15 @@ def check_value(name: str, value: object, annotation: Any) -> None:
         raise BadInput(f"{place} {wanted}, not {problem['input']!r:.60}") from None
 
 
-def check_fields(given: Mapping[str, Any], annotations: Mapping[str, Any]) -> None:
+def check_fields(given: Mapping[str, Any], annotations: Mapping[str, Any]) -> dict[str, Any]:
+    """Check the fields, and return them with each value in its proper form, as 1 for `P1`."""
+    found = {}
     for name, value in given.items():
         if name not in annotations:
             raise BadInput(f"there is no field {name!r}; the fields are {', '.join(annotations)}")
-        check_value(name, value, annotations[name])
+        found[name] = typed.value(name, value, annotations[name])
+        check_value(name, found[name], annotations[name])
+    return found
 
 
 def _checked(name: str, value: object, parameter: Parameter) -> object:
@@ -101,6 +108,7 @@ def _checked(name: str, value: object, parameter: Parameter) -> object:
     if isinstance(value, tuple) and parameter.item_type:
         value = list(value)
     if value is not parameter.default:
+        value = typed.value(name, value, parameter.type)
         check_value(name, value, parameter.type)
     return value
 

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from gitslop.errors import BadInput
+from gitslop.model import typed
 from gitslop.tracker.core.filters import Filters
 from gitslop.tracker.parameters import REQUIRED, Parameter
 
@@ -29,6 +30,7 @@ def arguments(known: dict[str, Parameter], given: Iterable[tuple[str, str]]) -> 
     for key, name in accepted.items():
         if key in texts:
             value = texts[key] if known[name].item_type else texts[key][-1]
+            value = typed.value(name, value, known[name].type)
             try:
                 found[name] = _parser(known[name].type).validate_python(value)
             except ValidationError as error:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gitslop.errors import BadInput
-from gitslop.model import fields
+from gitslop.model import fields, typed
 from gitslop.model.events import State
 from gitslop.tracker.bulk.printout import BASIS, KEYS, LISTS, SETS, Form
 from gitslop.tracker.tickets import inputs
@@ -107,8 +107,8 @@ def _set(form: Form, key: str, text: str) -> None:
         form.setdefault(key, []).extend(_unescaped(item) for item in items if item)
     elif key in form:
         raise BadInput(f"{key} is given twice; keep one, or begin a new ticket with `### NAME`")
-    elif key == "priority" and re.fullmatch("[Pp]?[0-9]", text):
-        form[key] = int(text[-1])
+    elif key == "priority" and text:
+        form[key] = typed.value(key, text, int)
     elif key in _NUMBERS and re.fullmatch("-?[0-9]{1,15}", text):
         form[key] = int(text)
     else:

@@ -16,6 +16,7 @@ from gitslop.model.fields import Changes
 from gitslop.model.text import limits, slugs
 from gitslop.model.ticket import Ticket
 from gitslop.tracker import parameters
+from gitslop.tracker.core import known
 from gitslop.tracker.core.reader import Reader
 
 SLUG_OR_NUMBERED = "slug = ?1 OR slug > ?1 || '-0' AND slug < ?1 || '-:'"
@@ -68,7 +69,7 @@ def _from_spec(text: str) -> dict[str, Any]:
 def expanded(given: Mapping[str, Any], allowed: type = Changes) -> dict[str, Any]:
     """The fields that were given, checked against `allowed`, with those of `spec` among them."""
     found = {key: value for key, value in given.items() if value is not None}
-    parameters.check_fields(found, allowed.__annotations__)
+    found = parameters.check_fields(found, allowed.__annotations__)
     if "spec" in found:
         spec = _from_spec(str(found.pop("spec")))
         if twice := spec.keys() & found.keys():
@@ -125,6 +126,8 @@ def _parsed(given: dict[str, Any]) -> dict[str, Any]:
 
 def values(reader: Reader, ticket: Ticket, given: dict[str, Any]) -> dict[str, Any]:
     """The single-valued fields to write, by stored name. `None` clears one."""
+    if "owner" in given:
+        given = given | {"owner": known.actor(reader.workspace, given["owner"])}
     found = _parsed(given)
     if (slug := found.get("slug")) and slug != ticket.get("slug"):
         found["slug"] = free_slug(reader, slug)

@@ -58,7 +58,7 @@ def test_wrong_types_from_python_are_named(solo, refuses):
     solo.new("One")
     api = solo.api()
     for given in (
-        *({"labels": "bug"}, {"labels": [1]}, {"priority": "1"}, {"priority": True}),
+        *({"labels": "bug"}, {"labels": [1]}, {"priority": "x"}, {"priority": True}),
         *({"details": 5}, {"meta": []}, {"owner": {"name": "x"}}, {"blocks": [None]}),
         *({"adhoc": "yes"}, {"spec": {}}, {"colour": "red"}),
     ):

@@ -1,0 +1,75 @@
+"""Labels and people as someone typed them, matched with those that the tracker knows."""
+
+from collections.abc import Iterable
+
+from gitslop.model import typed
+from gitslop.model.base import split_actor
+from gitslop.model.text import credentials, limits
+from gitslop.tracker.core.reader import Reader
+from gitslop.tracker.core.workspace import Workspace
+
+_SUGGESTED = 3
+# Steps from each label to the next in the index, however many tickets have it.
+_LABELS = """WITH RECURSIVE found(name) AS (
+    SELECT min(name) FROM names WHERE kind = 'label' UNION ALL
+    SELECT (SELECT min(name) FROM names WHERE kind = 'label' AND name > found.name)
+    FROM found WHERE name IS NOT NULL
+) SELECT name FROM found WHERE name IS NOT NULL"""
+
+
+def actor(workspace: Workspace, text: str) -> str:
+    """`me` and `@me` stand for the caller, as `kind:name`, and `@ada` for `ada`."""
+    name = text.strip().removeprefix("@") or text
+    return workspace.actor if name.lower() == "me" else name
+
+
+def _is_label(reader: Reader, text: str) -> bool:
+    limits.check_texts(text, "label")
+    sql = "SELECT 1 FROM names WHERE kind = 'label' AND name IN (?, ?) LIMIT 1"
+    if reader.index.column(sql, text, text.casefold()):
+        return True
+    return text.casefold() in map(str.casefold, reader.index.column(_LABELS))
+
+
+def labels(reader: Reader, given: Iterable[str]) -> list[str]:
+    """The labels, with their signs. `a,b` is two, unless some ticket has it as one."""
+    found = []
+    for text in given:
+        bare = text[1:] if text[:1] in "+-" else text
+        found += [text] if "," not in text or _is_label(reader, bare) else typed.split(text)
+    return found
+
+
+def _warn_unknown(reader: Reader, what: str, text: str, names: Iterable[str]) -> None:
+    from difflib import get_close_matches
+
+    wanted, spelled = text.casefold(), {name.casefold(): name for name in names}
+    near = get_close_matches(wanted, spelled, _SUGGESTED)
+    near += sorted(name for name in spelled if wanted in name and name not in near)
+    advice = " or ".join(repr(spelled[name]) for name in near[:_SUGGESTED])
+    if advice:
+        reader.warn(
+            f"no ticket has the {what} {credentials.masked(text)!r}; did you mean {advice}?"
+        )
+
+
+def labels_to_find(reader: Reader, given: Iterable[str]) -> list[str]:
+    """The labels for a filter. A warning suggests the near ones for any that no ticket has."""
+    found = labels(reader, given)
+    for label in found:
+        if not _is_label(reader, label):
+            _warn_unknown(reader, "label", label, reader.index.column(_LABELS))
+    return found
+
+
+def owner_to_find(reader: Reader, text: str) -> str:
+    """The owner for a filter. A warning suggests the near ones if no ticket has that owner."""
+    owner = actor(reader.workspace, text)
+    name = split_actor(owner)[1]
+    if owner != text and split_actor(owner)[0] and not split_actor(text)[0]:
+        return name  # As with their name, callers find what their agents own too.
+    stored = reader.index.column("SELECT DISTINCT owner FROM tally WHERE tickets AND owner != ''")
+    names = [split_actor(each)[1] for each in stored]
+    if name.casefold() not in map(str.casefold, names):
+        _warn_unknown(reader, "owner", name, names)
+    return owner
