@@ -119,9 +119,10 @@ class Selection:
         return self._at_present(f"NOT ({_OBSTACLES[obstacle].absent})")
 
     def stale(self) -> Self:
+        """Keep work that has gone quiet, unless it waits for an answer."""
         now, settings = datetime.fromisoformat(past.now(self.reader)), self.reader.settings
         return self.where(
-            f"t.{AT_WORK} AND t.active_at < iif(t.{IN_REVIEW}, ?, ?)",
+            f"t.{AT_WORK} AND t.active_at < iif(t.{IN_REVIEW}, ?, ?) AND t.has_open_question = 0",
             times.to_text(now - settings.duration("review_stale_after")),
             times.to_text(now - settings.duration("stale_after")),
         )
