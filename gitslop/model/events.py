@@ -26,6 +26,7 @@ class StoredApproval(TypedDict):
     text: NotRequired[str]
     automatic: NotRequired[bool]
     fork: NotRequired[str]
+    round: NotRequired[Integer]
 
 
 class StoredLanding(TypedDict):
@@ -49,6 +50,11 @@ class Members(TypedDict, total=False):
     aliases: list[str]
 
 
+class RunnerOptions(TypedDict, total=False):
+    reviewer: bool
+    land: bool
+
+
 class Claim(TypedDict):
     confirmed: bool
     after: NotRequired[str]
@@ -57,6 +63,7 @@ class Claim(TypedDict):
     harness_session: NotRequired[str]
     branch: NotRequired[str]
     commit: NotRequired[str]
+    runner: NotRequired[RunnerOptions]
 
 
 class StoredQuestion(TypedDict):

@@ -35,6 +35,7 @@ VERBS = {
     "session.alive": Verb("was still at work", "on"),
     "session.used": Verb("used tokens", "on"),
     "session.failed": Verb("failed an attempt", "at"),
+    "session.excused": Verb("took back the failed attempts", "at"),
     "review.requested": Verb("asked for a review", "of"),
     "review.updated": Verb("updated the review", "of"),
     "review.approved": Verb("approved"),

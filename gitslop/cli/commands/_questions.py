@@ -10,7 +10,8 @@ from gitslop.tracker.tickets.questions import decided
 def render_question(page: Page, question: Question) -> None:
     rendering.question(page, question)
     if decision := question.answer:
-        page.line(Styled(f"    Decided by {decision.by}, {age(decision.at)}:", "green"))
+        own = ", answering its own question" * decision.own
+        page.line(Styled(f"    Decided by {decision.by}{own}, {age(decision.at)}:", "green"))
         choice, why, reason = decided(question).partition("\nWhy: ")
         page.block(choice, f"      {rendering.QUOTE}")
         if why:

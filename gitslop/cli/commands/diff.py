@@ -43,9 +43,10 @@ def _details(ticket: Changed) -> Iterator[str]:
     changes = [_field(change) for change in ticket.fields if change.field not in _SHOWN_ELSEWHERE]
     amounts = {"commit": ticket.commits, "note": ticket.notes}
     changes += [counted(amount, noun) for noun, amount in amounts.items() if amount]
-    yield ", ".join(changes)
+    yield ", ".join([*changes, str(ticket.usage)] if ticket.usage else changes)
     for question in ticket.questions:
-        answer = question.answer and f" Answer: {brief(question.answer.text or '')}"
+        label = "Own answer" if question.answer and question.answer.own else "Answer"
+        answer = question.answer and f" {label}: {brief(question.answer.text or '')}"
         yield f"{question.id} {brief(question.text, _LONGEST_LINE)}{answer or ''}"
     if said := ticket.resolution or ticket.latest_note:
         yield rendering.QUOTE + brief(said, _LONGEST_LINE)
@@ -61,6 +62,8 @@ def diff_(page: Page, digest: Digest) -> None:
     page.line(
         f"{period}: {amounts if digest.events else 'nothing changed'}", tally and f" ({tally})"
     )
+    if digest.usage:
+        page.line(f"Agents used {digest.usage}")
     for heading, tickets in groupby(digest.tickets, lambda ticket: ticket.heading):
         page.heading(_TITLES[heading])
         for ticket in tickets:

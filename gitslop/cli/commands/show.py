@@ -40,6 +40,8 @@ def _facts(ticket: Detail) -> list[list[Piece]]:
         and f"{'approved' if approval.approved else 'changes asked'} by {approval.by} "
         f"on {approval.head[:12]}",
         "landed": landing and f"{landing.commit[:12]} ({landing.how}){_reversal(landing)}",
+        "usage": ticket.subtree_usage
+        and f"{ticket.subtree_usage}{', with all below it' if ticket.children else ''}",
         "created": f"{age(ticket.created_at)}, last active {age(ticket.last_activity_at)}",
     }
     return [[Styled(label, "dim"), str(value)] for label, value in facts.items() if value]

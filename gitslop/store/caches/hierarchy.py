@@ -4,6 +4,8 @@ import json
 import sqlite3
 from collections.abc import Iterable
 
+from gitslop.model.usage import Amounts
+
 
 def with_descendants(db: sqlite3.Connection, tickets: Iterable[str]) -> list[str]:
     """The tickets and all below them, the nearest first."""
@@ -11,6 +13,21 @@ def with_descendants(db: sqlite3.Connection, tickets: Iterable[str]) -> list[str
         UNION SELECT t.id FROM below JOIN tickets t ON t.parent = below.id)
         SELECT id FROM below"""
     return [row[0] for row in db.execute(sql, (json.dumps(list(tickets)),))]
+
+
+def used_in_subtree(db: sqlite3.Connection, ticket: str) -> Amounts:
+    """What agents used on the ticket and on all below it."""
+    # In a ring the ticket is below itself, and its parent's row has counted it already.
+    sql = """WITH RECURSIVE below(id) AS (SELECT ?1
+        UNION SELECT p.id FROM below JOIN parents p ON p.parent = below.id)
+        SELECT total(input_tokens), total(output_tokens), total(unpriced_tokens), total(cost_usd)
+        FROM (
+            SELECT input_tokens, output_tokens, unpriced_tokens, cost_usd
+                FROM below CROSS JOIN parents USING (id)
+            UNION ALL SELECT input_tokens, output_tokens, unpriced_tokens, cost_usd
+                FROM tickets WHERE id = ?1 AND coalesce(parent, '') NOT IN below)"""
+    read, written, unpriced, cost = db.execute(sql, (ticket,)).fetchone()
+    return read, written, unpriced, cost
 
 
 def with_ancestors(

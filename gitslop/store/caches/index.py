@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from pygit2 import Oid
 
-from gitslop.model import fields, ids, lifecycle
+from gitslop.model import fields, ids, lanes, lifecycle, usage
 from gitslop.model.events import EDGE_FIELDS
 from gitslop.model.text import similarity, slugs, words
 from gitslop.model.ticket import Ticket
@@ -25,6 +25,7 @@ _COLUMNS = (
     *("id", "state", "parent", "own_defer", "slug", "name", "folded_name", "priority", "owner"),
     *("labels", "created_at", "updated_at", "active_at", "state_at", "worker", "session"),
     *("has_open_question", "asked_at", "conflicted", "events", *_COPIED),
+    *("input_tokens", "output_tokens", "unpriced_tokens", "cost_usd"),
 )
 _UPSERT = (
     f"INSERT INTO tickets ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))}) "
@@ -75,6 +76,7 @@ def _row(ticket: Ticket, labels: list[str]) -> tuple[Any, ...]:
         bool(ticket.conflicts()),
         len(ticket.events),
         *map(ticket.get, _COPIED),
+        *usage.amounts(usage.recorded_in(ticket.events)),
     )
 
 
@@ -125,6 +127,7 @@ def entry_of(ticket: Ticket) -> IndexEntry:
             None, (c["claim"].get("branch") for c in ticket.claim_chain if ticket.live)
         ),
         "change": _changed_files(ticket) if ticket.claims and not landing else (),
+        "lane": filter(None, [lanes.stage(ticket)]),
         "question": [asked["id"] for asked in ticket.questions()],
     }
     return IndexEntry(

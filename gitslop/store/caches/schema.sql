@@ -30,6 +30,10 @@ CREATE TABLE tickets (
     asked_at TEXT,
     conflicted INT NOT NULL,
     events INT NOT NULL,
+    input_tokens REAL NOT NULL,
+    output_tokens REAL NOT NULL,
+    unpriced_tokens REAL NOT NULL,
+    cost_usd REAL NOT NULL,
     -- These follow from other tickets too; see waits.py.
     blocked INT NOT NULL DEFAULT 0,
     has_live_descendants INT NOT NULL DEFAULT 0,
@@ -57,7 +61,8 @@ CREATE TABLE edges (
 CREATE INDEX by_target ON edges (dst, kind);
 
 -- Labels, imported ids, commits, question ids, the words of live tickets' names, former slugs and
--- link targets, the branches on which live tickets were started, and the files of unlanded changes.
+-- link targets, the branches on which live tickets were started, the files of unlanded changes, and
+-- the stages of runners' lanes.
 CREATE TABLE names (ticket TEXT, kind TEXT, name TEXT, PRIMARY KEY (ticket, kind, name))
     WITHOUT ROWID;
 CREATE INDEX by_name ON names (kind, name);
@@ -144,6 +149,39 @@ WHEN old.labels != '[]' OR new.labels != '[]' BEGIN
         (new.state, new.priority, new.owner, new.has_open_question, new.blocked,
             new.has_live_descendants, new.defer_until, new.labels, 1)
     ON CONFLICT DO UPDATE SET tickets = tickets + excluded.tickets;
+END;
+
+-- Each ticket that has had children, with its own parent and what its children have used. A sum
+-- over a subtree then visits only its parents, and no write has to walk up the tree.
+CREATE TABLE parents (
+    id TEXT PRIMARY KEY, parent TEXT, input_tokens, output_tokens, unpriced_tokens, cost_usd
+) WITHOUT ROWID;
+CREATE INDEX parents_below ON parents (parent);
+CREATE VIEW placed (id, parent, input_tokens, output_tokens, unpriced_tokens, cost_usd)
+    AS SELECT 0, 0, 0, 0, 0, 0 WHERE 0;
+CREATE TRIGGER place INSTEAD OF INSERT ON placed WHEN new.parent IS NOT NULL BEGIN
+    INSERT INTO parents VALUES (new.parent, (SELECT parent FROM tickets WHERE id = new.parent),
+        new.input_tokens, new.output_tokens, new.unpriced_tokens, new.cost_usd)
+    ON CONFLICT DO UPDATE SET
+        input_tokens = input_tokens + new.input_tokens,
+        output_tokens = output_tokens + new.output_tokens,
+        unpriced_tokens = unpriced_tokens + new.unpriced_tokens,
+        cost_usd = cost_usd + new.cost_usd;
+    UPDATE parents SET parent = (SELECT parent FROM tickets WHERE id = new.id) WHERE id = new.id;
+END;
+CREATE TRIGGER place_insert AFTER INSERT ON tickets WHEN new.parent IS NOT NULL BEGIN
+    INSERT INTO placed VALUES (new.id, new.parent,
+        new.input_tokens, new.output_tokens, new.unpriced_tokens, new.cost_usd);
+END;
+CREATE TRIGGER place_delete AFTER DELETE ON tickets BEGIN
+    INSERT INTO placed VALUES (old.id, old.parent,
+        -old.input_tokens, -old.output_tokens, -old.unpriced_tokens, -old.cost_usd);
+END;
+CREATE TRIGGER place_update AFTER UPDATE OF parent, cost_usd ON tickets BEGIN
+    INSERT INTO placed VALUES (old.id, old.parent,
+        -old.input_tokens, -old.output_tokens, -old.unpriced_tokens, -old.cost_usd),
+        (new.id, new.parent,
+            new.input_tokens, new.output_tokens, new.unpriced_tokens, new.cost_usd);
 END;
 
 -- For the console: tickets created and closed in each hour, and each parent's children by state.

@@ -80,6 +80,7 @@ class Decision(Model):
     text: str | None
     option: int | None
     why: str | None
+    own: bool = Field(description="The agent that asked gave this answer itself")
     by: Actor
     at: str
 
@@ -104,6 +105,7 @@ class Question(Model):
                 text=str(answer["text"]) if "text" in answer else None,
                 option=option if isinstance(option, int) else None,
                 why=str(answer["why"]) if "why" in answer else None,
+                own=event["actor"] == asked["actor"] and Actor.of(event["actor"]).kind == "agent",
                 by=Actor.of(event["actor"]),
                 at=event["at"],
             )

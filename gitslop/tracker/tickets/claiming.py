@@ -8,7 +8,7 @@ from gitslop.git.remote import remote_names
 from gitslop.model import ids, lifecycle, verdicts
 from gitslop.model.arguments import Arg, OptionalRef
 from gitslop.model.base import Actor, Model, split_actor
-from gitslop.model.events import Change, Claim
+from gitslop.model.events import Change, Claim, RunnerOptions
 from gitslop.model.text import limits
 from gitslop.model.ticket import Ticket
 from gitslop.store import lock
@@ -91,6 +91,7 @@ def claim(
     move: str = "start",
     harness: str | None = None,
     head: tuple[str | None, str | None],
+    runner: RunnerOptions | None = None,
 ) -> Ticket:
     """Record a new session on the ticket. `head` is the branch and commit that it starts from."""
     handle = writer.handle(ticket.id)
@@ -114,6 +115,8 @@ def claim(
         details["branch"] = branch
     if commit:
         details["commit"] = commit
+    if runner is not None:
+        details["runner"] = runner
     change = Change(session=session, claim=details, set={"state": state})
     return writer.record(ticket.id, "session.started", change)
 

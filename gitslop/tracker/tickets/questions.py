@@ -7,7 +7,7 @@ from typing import Annotated, Unpack
 from gitslop.errors import Ambiguous, BadInput, NotFound, Refused
 from gitslop.model import events, ids
 from gitslop.model.arguments import Arg, Limit, Offset, Ref
-from gitslop.model.base import Model
+from gitslop.model.base import Actor, Model
 from gitslop.model.events import Answer
 from gitslop.model.text import limits
 from gitslop.model.ticket import Ticket
@@ -105,6 +105,35 @@ def _choice(question: Question, text: str | None, option: int | None) -> Answer:
     return Answer(text=text or question.options[option - 1], option=option)
 
 
+def _lane_claims(reader: Reader, ticket: Ticket) -> list[events.Event]:
+    """The claims of the runner's lane whose agent is the caller, on this ticket or its own.
+
+    An MCP server may lack the lane's variables, so any agent in the lane's worktree counts too.
+    """
+    workspace = reader.workspace
+    if not workspace.session and Actor.of(workspace.actor).kind != "agent":
+        return []
+    return [
+        claim
+        for each in (ticket, *reader.held_tickets())
+        for claim in each.claims
+        if workspace.sessions.is_left_to_runner(claim["session"])
+        or ("runner" in claim["claim"] and claim["session"] == workspace.session)
+    ]
+
+
+def _refuse_own_in_lane(reader: Reader, ticket: Ticket, id: str) -> None:
+    """Nobody watches a lane, so its agent's own answer would keep the question from everyone."""
+    asked = next(event for event in ticket.questions() if event["id"] == id)
+    for claim in _lane_claims(reader, ticket):
+        is_same_name = asked["actor"] in (claim["actor"], reader.workspace.actor)
+        if is_same_name or asked.get("session") == claim["session"]:
+            raise Refused(
+                "an agent under `git slop run` can't answer its own question; commit what you "
+                "have and exit, and an agent resumes the ticket once a person has answered"
+            )
+
+
 @hands_off
 def answer(
     writer: Writer,
@@ -129,6 +158,7 @@ def answer(
             f"{question.answer.by} has already answered {id} with {question.answer.text!r:.200}; "
             f"to decide again, ask anew with `git slop ask {writer.handle(ticket_id)} TEXT`"
         )
+    _refuse_own_in_lane(writer, ticket, id)
     decision = _choice(question, text, option)
     if why:
         decision["why"] = why

@@ -136,7 +136,8 @@ def _decisions(ticket: Ticket, origin: str = "") -> Iterator[str]:
     for asked in ticket.questions():
         question = Question.of(ticket, asked)
         if question.answer:
-            choice = f"{question.answer.by} decided: {questions.decided(question)}"
+            did = "answered its own question" if question.answer.own else "decided"
+            choice = f"{question.answer.by} {did}: {questions.decided(question)}"
             yield f"- {origin}{question.text}\n{choice}"
 
 

@@ -6,12 +6,13 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import Field
 
 from gitslop.errors import BadInput
-from gitslop.model import ids
+from gitslop.model import ids, usage
 from gitslop.model.arguments import Arg, Limit, Offset
 from gitslop.model.base import Actor, Model
-from gitslop.model.events import SET_FIELDS, Event, State, writes
+from gitslop.model.events import SET_FIELDS, Event, State, Usage, writes
 from gitslop.model.fields import VALUES
 from gitslop.model.ticket import Ticket
+from gitslop.model.usage import Spent
 from gitslop.tracker.core import past
 from gitslop.tracker.core.paging import DEFAULT_LIMIT, Listing, check_page, page
 from gitslop.tracker.core.reader import Reader
@@ -49,6 +50,7 @@ class Changed(Row):
     commits: int
     events: int
     by: list[Actor]
+    usage: Spent | None
 
 
 class Digest(Listing):
@@ -58,6 +60,7 @@ class Digest(Listing):
     until: str
     counts: dict[str, int] = Field(description="Tickets under each heading, and all `new` ones")
     events: int
+    usage: Spent | None = Field(description="Of all the tickets, on every page")
     tickets: list[Changed]
     project: list[str] = Field(description="The settings and memories that were written")
     total: int
@@ -114,6 +117,7 @@ def _changed(row: Row, before: Ticket, after: Ticket) -> Changed:
         commits=len(after.table("commit").keys() - before.table("commit").keys()),
         events=len(fresh),
         by=[Actor.of(actor) for actor in dict.fromkeys(event["actor"] for event in fresh)],
+        usage=Spent.of(usage.recorded_in(fresh)),
     )
 
 
@@ -141,6 +145,7 @@ def diff(
             return start.ticket(log_id, after.events), after
 
         found: list[tuple[Heading, str, str]] = []
+        used: list[Usage] = []
         new = events = 0
         logs = start.changed_logs(end)
         for log_id in reader.workspace.store.progress(logs, "Comparing", logs.__len__):
@@ -149,6 +154,7 @@ def diff(
             if log_id != ids.PROJECT and len(after.events) > len(before.events):
                 found.append((_heading(before, after), after.last_activity_at, log_id))
                 new += not before.events
+                used += usage.recorded_in(_new_events(before, after))
         found.sort(key=lambda entry: entry[1:], reverse=True)
         found.sort(key=lambda entry: get_args(Heading).index(entry[0]))
         counts = Counter(heading for heading, _, _ in found)
@@ -159,6 +165,7 @@ def diff(
             until=past.now(end),
             counts={**{heading: counts[heading] for heading in get_args(Heading)}, "new": new},
             events=events,
+            usage=Spent.of(used),
             tickets=[_changed(row, *versions(row.id)) for row in rows],
             project=sorted(written),
             total=len(found),

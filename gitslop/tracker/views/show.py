@@ -4,11 +4,13 @@ from typing import Annotated, Any
 
 from pydantic import Field, create_model
 
-from gitslop.model import verdicts
+from gitslop.model import usage, verdicts
 from gitslop.model.arguments import Arg, At, Ref
 from gitslop.model.base import Actor, Model
 from gitslop.model.events import Stage
 from gitslop.model.ticket import Ticket
+from gitslop.model.usage import Spent
+from gitslop.store.caches.hierarchy import used_in_subtree
 from gitslop.tracker.code import shown
 from gitslop.tracker.core import past, selection
 from gitslop.tracker.core.describe import OTHER_FIELDS
@@ -103,6 +105,8 @@ class Detail(Row):
     checks: list[Check]
     approval: Approval | None
     landing: Landing | None
+    usage: Spent | None = Field(description="What agents used on the ticket itself")
+    subtree_usage: Spent | None = Field(description="The same, with all the tickets below it")
     resolution: str | None
     created_at: str
     updated_at: str
@@ -159,6 +163,7 @@ def detail(reader: Reader, ticket: Ticket) -> Detail:
     review = Review(mr=ticket.get("mr"), head=ticket.get("head"), branch=ticket.get("branch"))
     landing = ticket.get("landing")
     linked: dict[str, Any] = relations.of(reader, ticket)
+    spent = Spent.of(usage.recorded_in(ticket.events))
     return Detail(
         **vars(reader.row(ticket.id)) | {each.key: ticket.get(each.key) for each in OTHER_FIELDS},
         **linked,
@@ -191,6 +196,10 @@ def detail(reader: Reader, ticket: Ticket) -> Detail:
         and Landing(
             commit=landing["commit"], how=landing["how"], reverted_by=ticket.get("reverted")
         ),
+        usage=spent,
+        subtree_usage=Spent.from_amounts(used_in_subtree(reader.index.db, ticket.id))
+        if linked["children"]
+        else spent,
         resolution=ticket.resolution,
         created_at=ticket.created_at,
         updated_at=ticket.updated_at,
