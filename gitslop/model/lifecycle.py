@@ -28,11 +28,10 @@ MOVES = {
     "review": Move(WORKING, "review"),
     "approve": Move(("review",), "open"),
     "land": Move(("review",), "done"),
-    "done": Move(WORKING, "done"),
+    "done": Move(("open", *WORKING), "done"),
     "drop": Move(LIVE, "dropped"),
     "reopen": Move(CLOSED, "open"),
     "takeover": Move(("in_progress",), "in_progress"),  # `start --takeover`
-    "close_parent": Move(("open",), "done"),  # `done`, on a ticket whose children have all closed
     # A runner's moves, which undo whatever its own agent did to the state.
     "rework": Move(("review",), "in_progress"),
     "restart": Move(STATES, "in_progress"),

@@ -37,12 +37,12 @@ def word(text: str) -> str:
 
 
 def split(text: str) -> list[str]:
-    """The items of `a,b`. One without a sign takes the last: `-a,b` removes both."""
+    r"""The items of `a,b`, where `\,` is a plain comma. A sign carries on: `-a,b` removes both."""
     items, sign = [], ""
-    for item in filter(None, map(str.strip, text.split(","))):
+    for item in filter(None, map(str.strip, re.split(r"(?<!\\),", text))):
         if item[0] in "+-":
             sign, item = item[0], item[1:]
-        items.append(sign + item)
+        items.append(sign + item.replace("\\,", ","))
     return items or [text]
 
 

@@ -10,7 +10,7 @@ NO = None
 COMMANDS = ("draft", "undraft", "start", "takeover", "stop", "review", "done", "drop", "reopen")
 TABLE = {
     "draft": ("draft", "open", NO, NO, NO, NO, NO, "dropped", NO),
-    "open": ("draft", "open", "in_progress", "in_progress", NO, NO, NO, "dropped", NO),
+    "open": ("draft", "open", "in_progress", "in_progress", NO, NO, "done", "dropped", NO),
     "in_progress": (NO, NO, NO, "in_progress", "open", "review", "done", "dropped", NO),
     "review": (NO, NO, "in_progress", "in_progress", NO, NO, "done", "dropped", NO),
     "done": (NO, NO, NO, NO, NO, NO, NO, NO, "open"),

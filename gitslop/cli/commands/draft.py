@@ -1,3 +1,5 @@
+from functools import partial
+
 from gitslop.cli import rendering
 from gitslop.cli.command import renders
 from gitslop.cli.text import Page
@@ -5,6 +7,6 @@ from gitslop.tracker.core.rows import Row
 from gitslop.tracker.tickets import editing
 
 
-@renders("Shaping", editing.draft)
+@renders("Shaping", editing.draft, each=partial(editing.update_each, state="draft"))
 def draft(page: Page, row: Row) -> None:
     rendering.outcome(page, "Updated", row)

@@ -4,6 +4,6 @@ from gitslop.cli.text import Page
 from gitslop.tracker.tickets import closing
 
 
-@renders("The agent loop", closing.stop)
+@renders("The agent loop", closing.stop, each=closing.stop_each)
 def stop(page: Page, moved: closing.Moved) -> None:
     rendering.moved(page, "Stopped", moved)

@@ -26,7 +26,6 @@ from gitslop.tracker.operation import hands_off, operation
 from gitslop.tracker.tickets import editing, inputs
 
 _NAMESAKES_NAMED = 10
-_LISTS = ("labels", *inputs.LINKS)
 
 
 class PlanEntry(Fields, total=False):
@@ -140,14 +139,15 @@ def _links(writer: Writer, item: _Checked, id_of: dict[str, str]) -> dict[str, d
     def resolved(ref: str) -> str:
         return id_of.get(slugs.normal(ref)) or writer.resolve(ref)
 
-    return {
-        field: {
-            ref if field == "labels" else resolved(ref): add
-            for ref, add in inputs.signed(item.given[field]).items()
-        }
-        for field in _LISTS
+    links = {
+        field: {resolved(ref): add for ref, add in inputs.signed(item.given[field]).items()}
+        for field in inputs.LINKS
         if field in item.given
     }
+    if "labels" in item.given:
+        ticket = writer.view.ticket(id_of[item.key])
+        links["labels"] = inputs.labels(writer, ticket, item.given["labels"])
+    return links
 
 
 def _link(writer: _PlanWriter, items: Sequence[_Checked], id_of: dict[str, str]) -> None:

@@ -95,6 +95,10 @@ class Reader:
                     "SELECT log FROM problems WHERE log GLOB ?", f"{ref}*"
                 ):
                     self.view.ticket(damaged)  # Raises, with the reason.
+            sql = "SELECT slug FROM tickets WHERE slug > ?1 AND slug < ?1 || '~' LIMIT 3"
+            if ref and (longer := self.index.column(sql, slugs.normal(ref))):
+                shown = " or ".join(f"`git slop show {slug}`" for slug in longer)
+                raise NotFound(f"no ticket is called {ref!r}; give the whole slug, as in {shown}")
             raise NotFound(
                 f"no ticket is called {ref!r}; use an id, handle or slug from `git slop list`, "
                 "or `git slop sync` to fetch new tickets"

@@ -12,7 +12,6 @@ from gitslop.model.base import Actor, Model
 from gitslop.model.events import Change
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.core.rows import Row, Session
-from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.core.writer import Writer
 from gitslop.tracker.operation import each, hands_off
 
@@ -76,9 +75,9 @@ def _noting(note: str | None) -> Change:
 
 
 def record_stop(writer: Writer, ref: Ref, *, note: Note = None) -> Moved:
-    """Hand a ticket back.
+    """Hand tickets back.
 
-    It becomes open again, and keeps its plan and notes.
+    Each becomes open again, and keeps its plan and notes.
     """
     ticket = find_to_move(writer, ref)
     state = lifecycle.target_of("stop", ticket.state, writer.handle(ticket.id))
@@ -106,7 +105,10 @@ def _note_outcome(writer: Writer, ticket: Ticket, note: str | None, outcome: str
 
 
 def record_done(writer: Writer, ref: Ref, *, note: Note = None, outcome: Outcome = None) -> Moved:
-    """Close tickets as done."""
+    """Close tickets as done.
+
+    An open ticket that turned out to be finished needs no `start` first.
+    """
     ticket = find_to_hand_in(writer, ref)
     handle = writer.handle(ticket.id)
     if ticket.state == "done" and ticket.get("landing"):
@@ -116,13 +118,13 @@ def record_done(writer: Writer, ref: Ref, *, note: Note = None, outcome: Outcome
             f"the runner closes {handle} once you have finished; commit your work, and exit"
         )
         return _note_outcome(writer, ticket, note, outcome or "Finished by its agent.")
-    is_parent = ticket.state == "open" and Selection(writer).children_of(ticket.id).total()
     sql = "SELECT has_live_descendants FROM tickets WHERE id = ?"
-    if is_parent and writer.index.value(sql, ticket.id):
+    if ticket.state == "open" and writer.index.value(sql, ticket.id):
         raise Refused(f"{handle} has unfinished children; see `git slop list --subtree {handle}`")
-    state = lifecycle.target_of("close_parent" if is_parent else "done", ticket.state, handle)
+    state = lifecycle.target_of("done", ticket.state, handle)
     _warn_if_held_elsewhere(writer, ticket)
-    if ticket.state == "in_progress" and not ticket.get("adhoc"):
+    worked_on = ticket.state == "in_progress" or (ticket.state == "open" and ticket.get("head"))
+    if worked_on and not ticket.get("adhoc"):
         writer.warn(f"{handle} skipped review; next time run `git slop review` before `done`")
     values = {"state": state, "outcome": outcome or None}
     return move(writer, ticket, "ticket.done", values, _noting(note))
@@ -141,14 +143,15 @@ def record_drop(
 
 
 stop = hands_off(record_stop)
+stop_each = hands_off(each(record_stop))
 done = hands_off(record_done)
 done_each = hands_off(each(record_done))
 drop = hands_off(record_drop)
 drop_each = hands_off(each(record_drop))
 
 
-def record_reopen(writer: Writer, ref: Ref) -> Row:
-    """Open a closed ticket again."""
+def record_reopen(writer: Writer, ref: Ref, *, note: Note = None) -> Row:
+    """Open closed tickets again."""
     ticket = writer.find(ref)
     state = lifecycle.target_of("reopen", ticket.state, writer.handle(ticket.id))
     # What described the earlier round of work must not close or gate the next.
@@ -156,7 +159,8 @@ def record_reopen(writer: Writer, ref: Ref) -> Row:
     past += [f"pending.{sha}" for sha in ticket.keys_of("pending")]
     stale = [key for key in past if ticket.get(key) is not None]
     more: Change = {"unset": stale} if stale else {}
-    return move(writer, ticket, "ticket.reopened", {"state": state}, more).ticket
+    return move(writer, ticket, "ticket.reopened", {"state": state}, more | _noting(note)).ticket
 
 
 reopen = hands_off(record_reopen)
+reopen_each = hands_off(each(record_reopen))

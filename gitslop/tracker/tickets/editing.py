@@ -11,6 +11,7 @@ from gitslop.model.events import State
 from gitslop.model.fields import Changes, Fields
 from gitslop.model.text import limits, similarity, slugs
 from gitslop.model.ticket import DEFAULT_PRIORITY, Ticket
+from gitslop.tracker.core import known
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.workspace import Workspace
@@ -19,6 +20,12 @@ from gitslop.tracker.operation import Batch, each, hands_off, operation, writes
 from gitslop.tracker.tickets import inputs
 
 _NEIGHBOURS = 3
+_COMMAND_FOR = {
+    "in_progress": "start {}",
+    "review": "review {}",
+    "done": "done {}",
+    "dropped": "drop {} --reason TEXT",
+}
 _DUPLICATES_NAMED = 3
 
 
@@ -54,10 +61,7 @@ def write(
         field: _edge_targets(writer, ticket, field, given.get(field, [])) for field in inputs.LINKS
     }
     blocks = members.pop("blocks")
-    members["labels"] = {
-        limits.checked_name(label, "label"): add
-        for label, add in inputs.signed(given.get("labels", [])).items()
-    }
+    members["labels"] = inputs.labels(writer, ticket, given.get("labels", []))
     change = inputs.change_of(ticket, values, members)
     if "state" in base:
         change.setdefault("set", {})["state"] = base["state"]
@@ -79,7 +83,8 @@ def create(
     """Create a ticket from the result of `inputs.expanded`, and return its id."""
     ticket = Ticket(id or ids.random_id("t"), [])
     for field in ("labels", *inputs.LINKS):
-        if removal := next((item for item in given.get(field, ()) if item[:1] == "-"), None):
+        items = known.labels(writer, given.get(field, ()))
+        if removal := next((item for item in items if item[:1] == "-"), None):
             raise BadInput(f"{removal!r} begins with -, which means removal; drop the -")
     base = {"state": "draft" if draft else "open", "priority": DEFAULT_PRIORITY}
     if "slug" not in given:
@@ -130,12 +135,15 @@ def new(
 def _state_to_write(writer: Writer, ticket: Ticket, wanted: State) -> dict[str, Any]:
     if wanted == ticket.state and any(c.key == "state" for c in ticket.conflicts()):
         return {"state": wanted}
-    if wanted not in ("draft", "open"):
+    handle = writer.handle(ticket.id)
+    if wanted in _COMMAND_FOR:
         raise BadInput(
-            "--state takes draft or open; for the others use start, review, done or drop"
+            f"--state takes draft or open; for {wanted}, run "
+            f"`git slop {_COMMAND_FOR[wanted].format(handle)}`"
         )
-    command = "draft" if wanted == "draft" else "undraft"
-    lifecycle.target_of(command, ticket.state, writer.handle(ticket.id))
+    if ticket.state == "in_progress":
+        raise Refused(f"{handle} is in_progress; to hand it back, run `git slop stop {handle}`")
+    lifecycle.target_of("draft" if wanted == "draft" else "undraft", ticket.state, handle)
     return {} if wanted == ticket.state else {"state": wanted}
 
 
@@ -176,13 +184,13 @@ def update_each(workspace: Workspace, refs: Sequence[str], **given: Unpack[Chang
 
 @operation
 def draft(workspace: Workspace, ref: Ref) -> Row:
-    """Take a ticket out of `ready` until it is defined."""
+    """Take tickets out of `ready` until they are defined."""
     return update(workspace, ref, state="draft")
 
 
 @operation
 def undraft(workspace: Workspace, ref: Ref) -> Row:
-    """Make a draft an open ticket."""
+    """Make drafts open tickets."""
     return update(workspace, ref, state="open")
 
 

@@ -86,6 +86,22 @@ def signed(items: Sequence[str]) -> dict[str, bool]:
     return {item[1:] if item[:1] in "+-" else item: item[:1] != "-" for item in items}
 
 
+def labels(reader: Reader, ticket: Ticket, given: Sequence[str]) -> dict[str, bool]:
+    """For each label, whether to add or remove it. One that the ticket has matches in any case."""
+    wanted = signed(known.labels(reader, given))
+    had = ticket.members("labels")
+    found: dict[str, bool] = {}
+    # Removals come first, so that `-bug` with `+Bug` changes the spelling.
+    for text, add in sorted(wanted.items(), key=lambda item: item[1]):
+        label = limits.checked_name(text, "label")
+        same = [each for each in (*had, *found) if each.casefold() == label.casefold()]
+        if add:
+            found[next((each for each in same if found.get(each, True)), label)] = True
+        else:
+            found |= dict.fromkeys(same or [label], False)
+    return found
+
+
 def with_signs(wanted: Mapping[str, bool]) -> list[str]:
     return [f"{'+' if add else '-'}{name}" for name, add in wanted.items()]
 
@@ -95,7 +111,8 @@ def dated(table: Mapping[str, Any]) -> dict[str, Any]:
     dates = {
         name: when.isoformat()
         for name, field in fields.ARGUMENTS.items()
-        if field.kind is fields.TIME and isinstance(when := table.get(name), date | time)
+        if field.kind in (fields.TIME, fields.DEADLINE)
+        and isinstance(when := table.get(name), date | time)
     }
     return {**table, **dates}
 

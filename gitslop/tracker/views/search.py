@@ -41,7 +41,8 @@ def search(
     """Search all text of tickets and their notes.
 
     A ticket matches if it holds every word, in any field, note or question. Case and accents don't
-    matter, and punctuation is plain text. Matches in the name come first.
+    matter, and punctuation is plain text. A ticket's handle, slug or imported id finds it first,
+    and matches in the name come next.
     """
     return among(select(reader, filters), words, limit, offset)
 
@@ -54,16 +55,19 @@ def among(chosen: Selection, words: str, limit: int, offset: int) -> Found:
     if not 0 < len(wanted) <= _MOST_TERMS:
         raise BadInput(f"the query has {len(wanted)} words; give between 1 and {_MOST_TERMS}")
 
+    named = chosen.keeping(reader.candidates(words.strip()))
+
     def find(db: sqlite3.Connection) -> Found:
         numbers = fulltext.matches(db, wanted)
-        if chosen.clauses:
-            kept = chosen.keeping(fulltext.ticket_ids(db, numbers))
+        if chosen.clauses or named:
+            others = chosen.keeping(fulltext.ticket_ids(db, numbers))
+            kept = named + [id for id in others if id not in named]
             shown, total = page(kept, limit, offset), len(kept)
         else:
             shown, total = fulltext.ticket_ids(db, page(numbers, limit, offset)), len(numbers)
+        snippets = {id: fulltext.snippet(db, id, wanted) for id in shown if id not in named}
         hits = [
-            Hit(**vars(row), snippet=fulltext.snippet(db, row.id, wanted))
-            for row in reader.rows(shown)
+            Hit(**vars(row), snippet=snippets.get(row.id, row.name)) for row in reader.rows(shown)
         ]
         return Found(results=hits, total=total)
 

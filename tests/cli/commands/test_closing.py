@@ -36,6 +36,21 @@ def test_adhoc_work_needs_no_review_and_a_parent_needs_no_start(solo):
     assert solo.json("done", "epic")["session"] is None
 
 
+def test_an_open_ticket_is_closed_and_each_move_takes_several(solo):
+    for name in "AB":
+        solo.new(name)
+
+    def states(command):
+        results = [each["result"] for each in solo.json(command, "a", "b")["results"]]
+        return {each.get("ticket", each)["state"] for each in results}
+
+    moves = ("draft", "undraft", "done", "reopen")
+    assert list(map(states, moves)) == [{"draft"}, {"open"}, {"done"}, {"open"}]
+    solo.api().start("a")
+    solo.api().start("b")
+    assert states("stop") == {"open"}
+
+
 def test_several_tickets_stand_alone_in_one_commit(solo):
     for name in "ABC":
         solo.new(name)

@@ -106,7 +106,7 @@ def test_an_error_names_the_entry_and_nothing_is_written(solo, refuses):
     for error, words, entry in (
         (NotFound, r"entry 2 \('b'\): no ticket is called 'c'", {"blocked_by": ["c"]}),
         (NotFound, r"entry 2 \('b'\): no ticket is called 'c'", {"parent": "c"}),
-        (BadInput, r"entry 2 \('b'\): priority should be a valid integer", {"priority": "high"}),
+        (BadInput, r"entry 2 \('b'\): the priority is 'soon'", {"priority": "soon"}),
         (BadInput, r"entry 2 \('b'\): there is no field 'blocked-by'", {"blocked-by": ["a"]}),
         (BadInput, r"entry 2 \('b'\): no ticket has the slug b", {"name": None}),
         (BadInput, r"entry 2 \('A'\): entry 1 \('a'\) has the slug a too", {"slug": "A"}),

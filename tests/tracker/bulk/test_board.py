@@ -127,7 +127,7 @@ def test_a_field_that_both_changed_keeps_both_values(team):
 def test_moves_follow_the_lifecycle(team, refuses):
     text = printed(team)
     for name, section in (
-        *(("Open", "Review"), ("Open", "Recently done"), ("Draft", "In progress: agent:bot")),
+        *(("Open", "Review"), ("Draft", "Recently done"), ("Draft", "In progress: agent:bot")),
         *(("Working", "Drafts"), ("Working", "In progress: Grace"), ("Reviewed", "Backlog")),
         ("Finished", "Dropped"),
     ):
@@ -180,7 +180,7 @@ def test_mistakes_are_named_with_their_line(team, refuses):
         (BadInput, "line 6: there is no section", text.replace("## Drafts", "## Ideas")),
         (BadInput, "no field 'lables'", text.replace("- labels", "- lables")),
         (BadInput, "in no ticket", added(text, "Backlog", "- Buy milk")),
-        (BadInput, "priority should be", text.replace("priority: 2", "priority: high")),
+        (BadInput, "the priority is", text.replace("priority: 2", "priority: soon")),
         (BadInput, "is the same ticket", added(text, "Drafts", block)),
         (BadInput, "id line", text.replace(block, re.sub("- id: .*\n", "", block))),
         (BadInput, "given twice", text.replace("### Open\n", "").replace("## Backlog\n", "")),
@@ -214,7 +214,8 @@ def test_text_that_looks_like_markup_stays_text(solo):
     @given(st.lists(pieces, max_size=6).map("".join))
     def check(text):
         line, old = f"{text}x{text}"[:400], [f"-{each}" for each in ticket(solo, id).labels]
-        api.update(id, name=line, details=f"x{text}x", acceptance=[line], labels=[*old, f"+{line}"])
+        new = "+" + line.replace(",", "\\,")
+        api.update(id, name=line, details=f"x{text}x", acceptance=[line], labels=[*old, new])
         assert not any(dict(apply_board(api, printed(solo))).values())
         apply_board(api, printed(solo).replace("\n> x", "\n> y", 1))
         assert ticket(solo, id).spec.details_md == f"y{text}x"

@@ -94,7 +94,7 @@ def test_wrong_fields_are_named(solo, refuses):
     solo.new("Task")
     for old, new, words in (
         ('name = "Task"', 'name = ""', "name is empty"),
-        ("priority = 2", 'priority = "high"', "priority should be"),
+        ("priority = 2", 'priority = "soon"', "the priority is"),
         ("labels = []", 'labels = "bug"', "labels should be"),
         ("priority = 2", 'state = "done"', "state can't be edited"),
     ):
