@@ -35,6 +35,8 @@ GIT_CONFIG = """\
     autoDetach = false
 [maintenance]
     autoDetach = false
+[slop]
+    backgroundSync = false
 [protocol "file"]
     allow = always
 """

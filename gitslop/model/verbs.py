@@ -6,6 +6,8 @@ later version, which this table lacks, is stored and folded like any other.
 
 from typing import NamedTuple
 
+from gitslop.model.events import Event
+
 
 class Verb(NamedTuple):
     """Reads as a sentence: "Ada", the action, the preposition if any, and the ticket's name."""
@@ -61,3 +63,10 @@ VERBS = {
     "project.configured": Verb("changed the settings", "of"),
     "tracker.imported": Verb("imported tickets", "into"),
 }
+
+_TRAIL = ("ticket.noted", "plan.", "scratch.", "session.alive", "session.used", "commit.")
+
+
+def is_trail(event: Event) -> bool:
+    """Whether it only records how a worker is getting on, which nobody is waiting to hear."""
+    return "session" in event and event["verb"].startswith(_TRAIL)

@@ -12,7 +12,6 @@ from gitslop.errors import BadInput, NotFound
 from gitslop.git import packing
 from gitslop.git.location import Location
 from gitslop.git.remote import REF, overwriting_remotes
-from gitslop.model import times
 from gitslop.store.caches import database
 from gitslop.store.caches.index import Index
 from gitslop.store.caches.index_file import IndexFile
@@ -121,8 +120,6 @@ class Store:
         """Move the ref to the transaction's commit, and save the index."""
         index, snapshot = transaction.index, transaction.snapshot
         index.mark(commit=str(commit), writes=index.marks().get("writes", 0) + 1)
-        if transaction.backlog.events <= 0:
-            index.mark(waiting_since=times.now())
         # The verb alone, since `redact` can't take a slug back out of the reflog.
         self._tips.move(snapshot.commit, commit, transaction.message().split()[0], wait=wait)
         # The write has happened. An index that lags catches up with the next command.

@@ -9,7 +9,7 @@ from pygit2.enums import FileMode
 
 from gitslop.errors import BadInput, SlopError
 from gitslop.git import blobs
-from gitslop.model import ids, validation
+from gitslop.model import ids, validation, verbs
 from gitslop.model.events import Event
 from gitslop.model.text import limits
 from gitslop.model.ticket import Ticket
@@ -36,7 +36,6 @@ class Backlog(NamedTuple):
     """What this clone holds that the remote lacked when it was last fetched."""
 
     events: int
-    since: str | None  # When the oldest of them was written, if the index knows.
     ours: Oid
     theirs: Oid | None
 
@@ -45,7 +44,6 @@ class Backlog(NamedTuple):
         marks = index.marks()
         return cls(
             events=index.event_count() - marks["published"],
-            since=marks.get("waiting_since"),
             ours=Oid(hex=marks["commit"]),
             theirs=None if marks["fetched"] == "None" else Oid(hex=marks["fetched"]),
         )
@@ -108,7 +106,7 @@ class Transaction(View):
 
     def __init__(self, snapshot: Snapshot, index: Index) -> None:
         super().__init__(snapshot, index)
-        self.backlog = Backlog.of(index)
+        self.is_awaited = False  # Others act on it, so it should be published soon.
         self.journal: list[str] = []
         self.subject: str | None = None
 
@@ -122,6 +120,7 @@ class Transaction(View):
         self.snapshot.changes.update(files)
         self._keep(ticket, extras)
         self.index.put([ticket])
+        self.is_awaited |= not all(map(verbs.is_trail, events))
         name = log_id if log_id == ids.PROJECT else f"{ids.handle(log_id)} {ticket.slug}"
         self.journal.append(f"{events[-1]['verb']} {name}")
         return ticket
@@ -140,6 +139,7 @@ class Transaction(View):
         processes, so it must leave the index alone. The files go to git as they are made. Unless
         `keep`, only the index changes, and so nothing is committed.
         """
+        self.is_awaited = True
         changes, remarks = self.snapshot.changes, {}
 
         def work(share: Share) -> Iterator[tuple[int, T, IndexEntry | None, dict[str, bytes]]]:

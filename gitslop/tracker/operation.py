@@ -19,7 +19,7 @@ from gitslop.tracker.core import perform
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer
-from gitslop.tracker.remote import publishing
+from gitslop.tracker.remote import background, publishing
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -33,7 +33,9 @@ def _operation(
     def checked(workspace: Workspace, /, *args: P.args, **kwargs: P.kwargs) -> T:
         args, kwargs = parameters.checked_call(body, args, kwargs)
         refresh.catch_up(workspace)
-        return run(workspace, lambda source: body(source, *args, **kwargs))
+        result = run(workspace, lambda source: body(source, *args, **kwargs))
+        background.keep_going(workspace)
+        return result
 
     return checked
 
@@ -56,8 +58,8 @@ def reads(body: Callable[Concatenate[Reader, P], T]) -> Callable[Concatenate[Wor
 
 
 def writes(body: Callable[Concatenate[Writer, P], T]) -> Callable[Concatenate[Workspace, P], T]:
-    """Declare a write that is published with the next hand-off, sync or push."""
-    return _operation(publishing.write_and_publish_if_due, body)
+    """Declare a write that returns at once. The background sync publishes it."""
+    return _operation(publishing.write, body)
 
 
 def _hand_off(workspace: Workspace, body: Callable[[Writer], T]) -> T:

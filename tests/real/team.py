@@ -21,6 +21,7 @@ class Team:
 
     def join(self, user):
         clone = self.clone(user)
+        clone.git("config", "slop.backgroundSync", "false")  # The tests choose who hears what.
         clone.git("config", "slop.timeout", "120")  # The server shares this machine's load.
         clone.slop("init", "--yes")
         return clone

@@ -11,7 +11,6 @@ from pygit2 import Oid
 
 from gitslop.errors import SlopError
 from gitslop.store.tree.repository import Author
-from gitslop.store.view import Backlog
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer
@@ -24,7 +23,7 @@ class Written(NamedTuple, Generic[T]):
     warnings: list[str]  # Not yet given, since the commit may still be thrown away.
     once_warned: list[Callable[[], None]]
     commit: Oid | None
-    backlog: Backlog  # As it was before this write.
+    is_awaited: bool
 
 
 def read(workspace: Workspace, body: Callable[[Reader], T]) -> T:
@@ -76,7 +75,9 @@ def transact(
             commit = store.commit(transaction, author)
             if commit and keep:
                 store.keep(transaction, commit, wait=wait)
-            return Written(result, writer.warnings, writer.once_warned, commit, transaction.backlog)
+            return Written(
+                result, writer.warnings, writer.once_warned, commit, transaction.is_awaited
+            )
 
 
 def finish(workspace: Workspace, written: Written[T]) -> T:

@@ -55,6 +55,9 @@ class WorktreeSessions:
         else:
             (self.folder / "idle").unlink(missing_ok=True)
 
+    def any_in_progress(self) -> bool:
+        return not (self.folder / "idle").exists() and bool(self.tickets())
+
     def leave_to_runner(self, session: str) -> None:
         permissions.write(self.folder / "runner", session.encode())
 

@@ -159,7 +159,7 @@ class Turn:
             commit = signing.signed(self.store.repository, commit, seen, silent=silent)
             push = self._push(commit, seen)
             if push.status == "accepted":
-                last_time.path(self.workspace, "refused").unlink(missing_ok=True)
+                last_time.forget(self.workspace, "refused", "failed")
                 return
             # Git can't send a history that lacks objects.
             if self.store.recovery.restore_if_damaged(push.reason):

@@ -4,13 +4,18 @@ from pathlib import Path
 from typing import Literal
 
 from gitslop.git import permissions
+from gitslop.model import times
 from gitslop.tracker.core.workspace import Workspace
 
 Occasion = Literal[
     "fetched",  # A fetch of the tracker succeeded.
     "timed-out",  # A fetch ran into its deadline. The file holds the error.
     "refused",  # The remote refused a push, and has accepted none since.
-    "tried",  # A write tried to publish what had waited too long.
+    "wrote",  # The first of the writes that wait for the remote.
+    "awaited",  # The latest of those writes that others act on.
+    "started",  # The background sync was started, and hasn't finished an exchange since.
+    "failed",  # An exchange that nobody asked for failed. The file holds `background.Failures`.
+    "told",  # A command warned of that.
     "requests",  # All merge requests were looked up.
 ]
 
@@ -28,3 +33,23 @@ def of(workspace: Workspace, occasion: Occasion) -> float | None:
 
 def record(workspace: Workspace, occasion: Occasion) -> None:
     permissions.touch(path(workspace, occasion))
+
+
+def record_first(workspace: Workspace, occasion: Occasion) -> None:
+    if of(workspace, occasion) is None:
+        record(workspace, occasion)
+
+
+def forget(workspace: Workspace, *occasions: Occasion) -> None:
+    for occasion in occasions:
+        path(workspace, occasion).unlink(missing_ok=True)
+
+
+def age(workspace: Workspace, occasion: Occasion) -> float | None:
+    """Return the seconds since then. A clock that was set back doesn't make it recent."""
+    then = of(workspace, occasion)
+    return None if then is None else abs(times.clock().timestamp() - then)
+
+
+def older(workspace: Workspace, occasion: Occasion, seconds: float) -> bool:
+    return (age(workspace, occasion) or 0) >= seconds

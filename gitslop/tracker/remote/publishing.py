@@ -1,4 +1,4 @@
-"""When events travel: on request, with a hand-off, or once they have waited long enough."""
+"""When events travel: on request, with a hand-off, or by themselves."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,18 +12,16 @@ from gitslop.git.remote import Remote
 from gitslop.model import times
 from gitslop.model.base import TRACKER_ACTOR
 from gitslop.store.caches.index import Index
-from gitslop.store.tree import layout, signing
+from gitslop.store.tree import layout
 from gitslop.store.tree.snapshot import changed_files, readable_log
 from gitslop.store.view import Backlog
 from gitslop.tracker.core import perform
 from gitslop.tracker.core.perform import Written
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer
-from gitslop.tracker.remote import consent, exchange, last_time, suspects
+from gitslop.tracker.remote import background, consent, exchange, last_time, suspects
 
 T = TypeVar("T")
-
-_PUBLISH_AFTER_SECONDS = 300
 
 
 class Exchanged(NamedTuple):
@@ -79,12 +77,12 @@ def fetch(workspace: Workspace, remote: Remote, *also: str) -> None:
 
 
 def fetch_and_push(
-    workspace: Workspace, remote: Remote, *also: str, asked: bool = True
+    workspace: Workspace, remote: Remote, *also: str, queue: bool = True, silent: bool = False
 ) -> Exchanged:
     """Fetch, merge and push until the remote holds all that this clone does.
 
     A refusal is an error only if it leaves something that a person or an agent wrote.
-    Unless someone `asked` for it, it waits neither for another command nor for a passphrase.
+    Unless `queue`, it waits for no other command. If `silent`, it asks for no passphrase.
     """
     store = workspace.store
 
@@ -102,9 +100,9 @@ def fetch_and_push(
         ours, theirs = store.tips()
         return None if ours == theirs else ours
 
-    with exchange.with_remote(workspace, remote, *also, queue=asked) as turn:
+    with exchange.with_remote(workspace, remote, *also, queue=queue) as turn:
         try:
-            turn.publish(next_commit, silent=not asked)
+            turn.publish(next_commit, silent=silent)
         except (exchange.PushRefused, consent.NotChosen) as refusal:
             last_time.record(workspace, "refused")
             if not store.tips()[1] or has_unpublished(workspace):
@@ -112,6 +110,7 @@ def fetch_and_push(
             if not isinstance(refusal, exchange.Forbidden):
                 workspace.warn(f"links and landings are not published: {refusal}")
             outgoing = 0
+    last_time.forget(workspace, "failed")
     return Exchanged(max(count() - before, 0), outgoing)
 
 
@@ -119,17 +118,17 @@ def _warn_unpublished(workspace: Workspace, problem: SlopError) -> None:
     has_advice = isinstance(problem, consent.NotChosen | suspects.HeldBack)
     advice = "" if has_advice else "\nRun `git slop sync` later"
     workspace.warn(f"saved here, but not published: {problem}{advice}")
+    background.note_write(workspace, awaited=True)
 
 
-def try_to_publish(workspace: Workspace, *, asked: bool = True) -> None:
+def try_to_publish(workspace: Workspace) -> None:
     """Fetch and push after a write. A failure is only a warning, since the write is kept."""
     if workspace.remote is None or workspace.offline:
         return
     try:
-        fetch_and_push(workspace, workspace.remote, asked=asked)
+        fetch_and_push(workspace, workspace.remote)
     except SlopError as problem:
-        if asked or not isinstance(problem, exchange.NoTurn):
-            _warn_unpublished(workspace, problem)
+        _warn_unpublished(workspace, problem)
 
 
 def hand_off(workspace: Workspace, body: Callable[[Writer], T], *, claim: bool = False) -> T:
@@ -143,7 +142,7 @@ def hand_off(workspace: Workspace, body: Callable[[Writer], T], *, claim: bool =
         workspace.warn(f"{consent.NO_REMOTE}; {consent.CHOOSE_REMOTE}")
         return perform.finish(workspace, perform.transact(workspace, body, author, confirmed=False))
     if remote is None or workspace.offline:
-        return perform.write(workspace, body)
+        return write(workspace, body)
     proposal: Written[T] | None = None
 
     def next_commit() -> Oid | None:
@@ -174,25 +173,40 @@ def hand_off(workspace: Workspace, body: Callable[[Writer], T], *, claim: bool =
         return result
 
 
-def _is_due(workspace: Workspace, backlog: Backlog) -> bool:
-    """Whether writes have waited so long that others would take this clone's work for stale."""
-    if workspace.offline or not _waiting(workspace, backlog):
-        return False
-    if backlog.since and abs(times.seconds_since(backlog.since)) < _PUBLISH_AFTER_SECONDS:
-        return False
-    if signing.may_prompt_regardless(workspace.location.config):
-        return False
-    tried = last_time.of(workspace, "tried")
-    return tried is None or abs(times.clock().timestamp() - tried) >= _PUBLISH_AFTER_SECONDS
+def exchange_unasked(workspace: Workspace, *, queue: bool) -> None:
+    """Push if that is due, and otherwise fetch. A failure is recorded, and raised."""
+    remote, pushes = workspace.remote, background.push_is_due(workspace)
+    assert remote
+    try:
+        if pushes:
+            # First, so that a write which comes too late for this push is due again.
+            last_time.forget(workspace, "wrote", "awaited")
+        if pushes and has_unpublished(workspace):
+            fetch_and_push(workspace, remote, queue=queue, silent=True)
+        elif not pushes:
+            fetch(workspace, remote)
+            workspace.store.catch_up()
+            last_time.forget(workspace, "failed")
+    except BaseException as problem:
+        if pushes:
+            background.note_write(workspace, awaited=True)
+        if isinstance(problem, SlopError):
+            background.record_failure(workspace, problem)
+        raise
 
 
-def write_and_publish_if_due(workspace: Workspace, body: Callable[[Writer], T]) -> T:
-    """Write here, and then publish if earlier writes have waited for too long."""
+def write(workspace: Workspace, body: Callable[[Writer], T]) -> T:
+    """Write here, and leave publishing to the background sync."""
     confirmed = workspace.remote is None
     written = perform.transact(workspace, body, workspace.author, confirmed=confirmed)
     result = perform.finish(workspace, written)
-    if _is_due(workspace, written.backlog):
-        with suppress(OSError):  # The write stands either way.
-            last_time.record(workspace, "tried")
-        try_to_publish(workspace, asked=False)
+    if written.commit:
+        background.note_write(workspace, awaited=written.is_awaited)
+    if background.is_overdue(workspace):
+        # Otherwise others would take this clone's work for stale.
+        try:
+            exchange_unasked(workspace, queue=False)
+        except SlopError as problem:
+            if not isinstance(problem, exchange.NoTurn):
+                _warn_unpublished(workspace, problem)
     return result

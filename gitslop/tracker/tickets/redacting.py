@@ -29,7 +29,7 @@ from gitslop.tracker.core.past import readable_events
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.operation import operation
-from gitslop.tracker.remote import exchange, last_time, publishing, suspects
+from gitslop.tracker.remote import exchange, publishing, suspects
 from gitslop.tracker.remote.suspects import listed
 from gitslop.tracker.tickets.redaction_targets import EventsTarget, Target, TextTarget, holders
 
@@ -224,8 +224,6 @@ def redact(
     if not dry_run:
         # So that `git gc` can drop the old commits.
         run.attempt(workspace.location, "reflog", "expire", "--expire-unreachable=now", REF)
-        # Otherwise the next write would find publishing overdue, since the index is new.
-        last_time.record(workspace, "tried")
     # These searches can take long, so writers don't wait for them.
     still_in = sorted(holders(target, traces.in_tree(rewrite.after, target.clues)))
     found = _in_published_history(workspace, rewrite.published, target)

@@ -30,7 +30,7 @@ from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer, describe_cycle
 from gitslop.tracker.operation import operation
-from gitslop.tracker.remote import publishing
+from gitslop.tracker.remote import background, publishing
 from gitslop.tracker.transfer.import_batch import ImportBatch
 from gitslop.tracker.transfer.import_events import EventBuilder
 from gitslop.tracker.transfer.import_matching import Matching
@@ -255,7 +255,9 @@ def import_(
         batch = ImportBatch(found.read(place, reading), reading, Path(scratch, "records"))
         if not dry_run:
             refresh.catch_up(workspace)
-        write = perform.write if dry_run else publishing.write_and_publish_if_due
-        return write(
+        write = perform.write if dry_run else publishing.write
+        imported = write(
             workspace, lambda writer: _write(writer, batch, found.name, source, dry_run, newest)
         )
+    background.keep_going(workspace)
+    return imported
