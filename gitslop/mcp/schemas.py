@@ -1,38 +1,27 @@
-"""A tool's arguments: their JSON Schema, and the check of what a client sends."""
+"""The JSON Schema of a tool's arguments, kept short because every request to a model holds it."""
 
+from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from gitslop.errors import BadInput
-from gitslop.tracker import parameters
 from gitslop.tracker.parameters import REQUIRED, Parameter
 
 
-def _required(known: dict[str, Parameter]) -> list[str]:
+def required(known: dict[str, Parameter]) -> list[str]:
     return [name for name, parameter in known.items() if parameter.default is REQUIRED]
 
 
+@cache
+def of_type(annotation: Any) -> dict[str, Any]:
+    full = TypeAdapter(annotation).json_schema()
+    return _lean(full, full.get("$defs", {}))
+
+
 def of(known: dict[str, Parameter]) -> dict[str, Any]:
-    full = {name: TypeAdapter(each.type).json_schema() for name, each in known.items()}
-    properties = {name: _lean(each, each.get("$defs", {})) for name, each in full.items()}
-    required = {"required": names} if (names := _required(known)) else {}
-    return {"type": "object", "properties": properties, **required}
-
-
-def checked(known: dict[str, Parameter], given: dict[str, Any]) -> dict[str, Any]:
-    """Check a client's arguments, and return those to call with. A null counts as absent."""
-    found: dict[str, Any] = {}
-    for name, value in given.items():
-        # Agents know flags such as --label, so `label` is accepted for the list `labels`.
-        if f"{name}s" not in given and f"{name}s" in known and known[f"{name}s"].item_type:
-            name, value = f"{name}s", [value] if isinstance(value, str) else value
-        if value is not None:
-            found[name] = value
-    parameters.check_fields(found, {name: each.type for name, each in known.items()})
-    if missing := [name for name in _required(known) if name not in found]:
-        raise BadInput(f"{missing[0]} is missing; this tool needs {', '.join(_required(known))}")
-    return found
+    properties = {name: of_type(each.type) for name, each in known.items()}
+    needed = {"required": names} if (names := required(known)) else {}
+    return {"type": "object", "properties": properties, **needed}
 
 
 def _lean(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

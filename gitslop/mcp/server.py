@@ -1,6 +1,5 @@
 """The server: each call runs its operation in a thread, on a workspace of its own."""
 
-import json
 from collections import defaultdict
 from importlib import metadata
 from typing import Any
@@ -13,9 +12,9 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from gitslop.errors import SlopError
-from gitslop.mcp import bounds, schemas
+from gitslop.mcp import bounds, schemas, tools
 from gitslop.mcp.sessions import OwnSessions
-from gitslop.mcp.tools import TOOLS, Tool
+from gitslop.mcp.tools import Tool
 from gitslop.mcp.workspaces import Workspaces
 from gitslop.tracker.core import identity
 from gitslop.tracker.core.identity import Harness
@@ -31,9 +30,11 @@ def _listed(name: str, tool: Tool) -> types.Tool:
     return types.Tool(
         name=name,
         description=tool.description,
-        input_schema=schemas.of(tool.parameters),
+        input_schema=schemas.of(tool.listed),
         # A write only ever adds to a ticket's history.
-        annotations=types.ToolAnnotations(read_only_hint=tool.read_only, destructive_hint=False),
+        annotations=types.ToolAnnotations(read_only_hint=True)
+        if tool.read_only
+        else types.ToolAnnotations(destructive_hint=False),
     )
 
 
@@ -46,13 +47,15 @@ def _failure(message: str, warnings: list[str]) -> types.CallToolResult:
 class Service:
     def __init__(self, actor: str | None, offline: bool, allow_secret: bool) -> None:
         self._workspaces = Workspaces(actor, offline, allow_secret)
-        self._tools = types.ListToolsResult(tools=[_listed(*each) for each in TOOLS.items()])
+        listed = [_listed(*each) for each in tools.for_one_agent().items()]
+        self._listing = types.ListToolsResult(tools=listed)
         # Each tool has its own threads, so that calls which wait for the remote hold up no others.
         self._threads: dict[str, anyio.CapacityLimiter] = defaultdict(
             lambda: anyio.CapacityLimiter(_CALLS_OF_ONE_TOOL)
         )
         # By Codex's thread, since one server may serve several of them.
         self._sessions: dict[str | None, OwnSessions] = defaultdict(OwnSessions)
+        self._tools: dict[str | None, dict[str, Tool]] = defaultdict(tools.for_one_agent)
 
     def _run(
         self, tool: Tool, given: dict[str, Any], harness: Harness, sessions: OwnSessions
@@ -69,26 +72,26 @@ class Service:
             return _failure(f"unexpected {type(error).__name__}: {error}", warnings)
         # Inside the result, because agents show their model either the text or the structure.
         warned = {"warnings": list(dict.fromkeys(warnings))} if warnings else {}
-        # Through JSON text, which turns a NaN that another clone stored into null.
-        value = bounds.bounded(warned | json.loads(result.model_dump_json()))
+        value = bounds.bounded(warned | result)
         text = types.TextContent(text=bounds.as_json(value))
         return types.CallToolResult(content=[text], structured_content=value)
 
     async def list_tools(self, _context: object, _params: object) -> types.ListToolsResult:
-        return self._tools
+        return self._listing
 
     async def call_tool(
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        if params.name not in TOOLS:
-            return _failure(f"there is no tool {params.name!r}; use {', '.join(TOOLS)}", [])
         client = context.session.client_params
         harness = identity.client_harness(
             client.client_info.name if client else "", dict(params.meta or {}).get("threadId")
         )
+        offered = self._tools[harness.session_id]
+        if params.name not in offered:
+            return _failure(f"there is no tool {params.name!r}; use {', '.join(offered)}", [])
         return await anyio.to_thread.run_sync(
             self._run,
-            TOOLS[params.name],
+            offered[params.name],
             params.arguments or {},
             harness,
             self._sessions[harness.session_id],
