@@ -1,14 +1,20 @@
 """A lane's worktree. Nothing here commits or discards a change that an agent left uncommitted."""
 
+import json
 import os
+import shutil
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from gitslop.errors import NotFound, SlopError
 from gitslop.git import run
 from gitslop.git.location import Location
+from gitslop.git.worktrees import included, preparing, registry, submodules
 from gitslop.model import ids
+from gitslop.tracker.code import scratch
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.remote import exchange
 
@@ -19,6 +25,14 @@ _DEADLINE = 60
 
 class BranchInUse(SlopError):
     """The lane's branch is checked out in another worktree."""
+
+
+class _Prepared(NamedTuple):
+    """What preparing a worktree has put in it. It is kept in the worktree's git folder."""
+
+    set_up_at: str = ""  # The worktree's path at the time, which build tools write into files.
+    copied: Sequence[str] = ()
+    made: Sequence[str] = ()  # As lines of `git status`.
 
 
 def root(location: Location) -> Path:
@@ -40,17 +54,55 @@ class Worktree:
         self.location = location
         self.path = location.cwd
         self.branch = branch
+        self._record = location.git_dir / "slop-prepared.json"
 
     @classmethod
     def open(cls, clone: Workspace, ticket_id: str, branch: str, start: str) -> "Worktree":
         """The ticket's worktree as it was left, or a new one. A new branch begins at `start`."""
         path = root(clone.location) / ticket_id
+        scratch.remove_abandoned(clone)
+        _follow_move(clone, path)
         location = _registered(clone.location, path) or _added(clone, path, branch, start)
         # No agent runs here now, so a lock is one that a killed git left.
         (location.git_dir / "index.lock").unlink(missing_ok=True)
         if not (location.git_dir / "index").exists():
-            run.git(location, "checkout", "--quiet", "--force")
+            run.git(location, *preparing.CHECKOUT, "--force")
         return cls(clone, location, branch)
+
+    def _prepared(self) -> _Prepared:
+        with suppress(OSError, ValueError, TypeError):
+            return _Prepared(*json.loads(self._record.read_bytes()))
+        return _Prepared()
+
+    def prepare(self, execute: preparing.Execute, base: str) -> str | None:
+        """Add submodules and included files, and run `slop.run.setup` if it hasn't passed here.
+
+        On a branch with commits of its own, these may be the cause of a failure. So its message is
+        returned for an agent to act on, instead of being raised.
+        """
+        clone, (set_up_at, copied, _) = self.clone.location, self._prepared()
+        earlier_work = self.changes(ignored=True)
+        try:
+            copied = sorted({*copied, *preparing.add_files(clone, self.location)})
+            self._record.write_text(json.dumps(_Prepared(set_up_at, copied)))
+            if set_up_at != str(self.path):
+                preparing.run_setup(clone, self.location, execute)
+                set_up_at = str(self.path)
+        except preparing.SetupFailed as error:
+            if not earlier_work:
+                self.succeeds("reset", "--hard", "--no-recurse-submodules")
+            if not self.has_commits(base):
+                raise
+            return str(error)
+        finally:
+            made = [line for line in self._status(ignored=True) if line not in earlier_work]
+            self._record.write_text(json.dumps(_Prepared(set_up_at, copied, made)))
+        return None
+
+    def leaked(self, base: str) -> list[str]:
+        """The copied files that the branch's commits hold. Such a branch must not be pushed."""
+        copied, commits = self._prepared().copied, f"{base}..refs/heads/{self.branch}"
+        return included.committed(self.location, copied, commits) if copied else []
 
     def git(self, *arguments: str) -> str:
         return run.git(self.location, *arguments)
@@ -90,12 +142,22 @@ class Worktree:
         if self.git("branch", "--show-current") == self.branch:
             return True
         tip = self.clone.store.repository.ref(f"refs/heads/{self.branch}")
-        return (not tip or self.includes(str(tip))) and self.succeeds("checkout", "-B", self.branch)
+        may_move = not tip or self.includes(str(tip))
+        return may_move and self.succeeds(*preparing.CHECKOUT, "-B", self.branch)
+
+    def _status(self, *, ignored: bool) -> list[str]:
+        which = "matching" if ignored else "no"
+        options = ("--untracked-files=normal", "--ignore-submodules=none", f"--ignored={which}")
+        return self.git("-c", "core.quotePath=false", "status", "--porcelain", *options).splitlines()
 
     def changes(self, *, ignored: bool = False) -> list[str]:
-        """Lines of `git status --porcelain`."""
-        options = ("--untracked-files=normal", f"--ignored={'matching' if ignored else 'no'}")
-        return self.git("status", "--porcelain", *options).splitlines()
+        """Lines of `git status --porcelain`, without files that are as `prepare` made them."""
+        made = {line for line in self._prepared().made if line[:2] in ("??", "!!")}
+        return [
+            line
+            for line in self._status(ignored=ignored)
+            if line not in made or _changed_since(self.path / line[3:].strip('"'), self._record)
+        ]
 
     def has_commits(self, base: str, tip: str = "HEAD") -> bool:
         return bool(self.git("rev-list", "--no-merges", "--max-count=1", f"{base}..{tip}"))
@@ -105,11 +167,44 @@ class Worktree:
 
     def is_all_committed(self, *, finished: bool) -> bool:
         """Whether the branch holds all that is here. Unfinished work may need ignored files too."""
-        return self.return_to_branch() and not self.changes(ignored=not finished)
+        return self.return_to_branch() and not (
+            self.changes(ignored=not finished) or submodules.hold_work(self.location)
+        )
 
     def remove(self) -> bool:
+        """Remove it, unless it holds uncommitted work."""
+        if self.changes():
+            return False
+        # Git needs force for submodules, and for untracked files that the set-up made.
+        remove = ("worktree", "remove", "--force", str(self.path))
         with exchange.network_turn(self.clone):
-            return run.attempt(self.clone.location, "worktree", "remove", str(self.path)).code == 0
+            return run.attempt(self.clone.location, *remove).code == 0
+
+
+def _changed_since(path: Path, stamp: Path) -> bool:
+    """Whether the file, or anything in the folder, is newer than `stamp`."""
+    since = stamp.stat().st_mtime_ns
+    with suppress(OSError):
+        return any(each.lstat().st_mtime_ns > since for each in chain([path], path.rglob("*")))
+    return True
+
+
+def _follow_move(clone: Workspace, path: Path) -> None:
+    """Bring the ticket's worktree to `path`, if it was made before the clone was moved."""
+    for entry, old in registry.entries(clone.location):
+        if old.name != path.name or old == path:
+            continue
+        # The folder for worktrees may have moved too, with the clone or the home folder.
+        left = path.parent.parent / old.parent.name / path.name
+        with exchange.network_turn(clone):
+            if registry.is_orphan(left) and not path.exists():
+                path.parent.mkdir(exist_ok=True)
+                registry.connect(entry, left.rename(path))
+                submodules.reconnect(Location.find(path))
+                with suppress(OSError):
+                    left.parent.rmdir()
+            elif not _registered(clone.location, old) and (left == old or not old.exists()):
+                shutil.rmtree(entry)  # It is gone, or belongs to the clone that this is a copy of.
 
 
 def _registered(clone: Location, path: Path) -> Location | None:

@@ -3,31 +3,27 @@
 import shlex
 import subprocess
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated
 
 from gitslop.errors import BadInput, Refused
 from gitslop.git import run
-from gitslop.git import scratch as scratches
 from gitslop.git.location import Location, unbound_environment
 from gitslop.git.remote import without_credentials
+from gitslop.git.worktrees.preparing import Execute
 from gitslop.model import events, verdicts
 from gitslop.model.arguments import Arg, Ref
 from gitslop.model.base import Model
 from gitslop.tracker.code import base_branch, fetching
+from gitslop.tracker.code import scratch as scratches
 from gitslop.tracker.code.linking import Code
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer
 from gitslop.tracker.operation import operation, reads, writes
-from gitslop.tracker.remote import exchange
 from gitslop.tracker.views import show
 
-# Runs a command line in a folder, and returns its exit code.
-Execute = Callable[[list[str], Path], int]
 CommandLine = str | list[str]
 
 _CHANGES_SHOWN = 5
@@ -83,10 +79,6 @@ def record(writer: Writer, ticket_id: str, results: list[events.StoredCheck]) ->
         passed=all(result["exit_code"] == 0 for result in results),
         checks=show.checks_of(ticket)[-len(results) :],
     )
-
-
-def scratch_worktree(workspace: Workspace, commit: str) -> AbstractContextManager[Location]:
-    return scratches.worktree(workspace.location, commit, lambda: exchange.network_turn(workspace))
 
 
 def require_commit(workspace: Workspace, commit: str) -> None:
@@ -156,6 +148,7 @@ def check(
     if not chosen:
         raise BadInput("name a command after --, or set one with `git config slop.check COMMAND`")
     workspace.author  # noqa: B018  Without an identity, fail before the wait.
+    scratches.remove_abandoned(workspace)
     top = location.work_tree
     below_top = str(location.cwd.relative_to(top)) if command and top else "."
     if top and workspace.head()[1] == commit and not (each or scratch):
@@ -165,9 +158,10 @@ def check(
         return record(workspace, ticket_id, results)
     require_commit(workspace, commit)
     series, results = _series(workspace, ticket_id, commit) if each else [commit], []
-    with scratch_worktree(workspace, series[0]) as tree:
+    with scratches.worktree(workspace, series[0]) as tree:
         for sha in series:
             scratches.switch(tree, sha)
+            scratches.prepare(workspace, tree, execute)
             (tree.cwd / below_top).mkdir(parents=True, exist_ok=True)
             results.append(run_once(location, chosen, tree.cwd, sha, execute, below_top))
     return record(workspace, ticket_id, results)

@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitslop.errors import Refused
-from gitslop.git import run, scratch
+from gitslop.git import run
 from gitslop.git.code_remote import NOT_OUR_HOOKS, CodeRemote
 from gitslop.git.location import Location
+from gitslop.git.worktrees.preparing import Execute
+from gitslop.tracker.code import scratch
 from gitslop.tracker.code.base_branch import Base
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.review import checks
-from gitslop.tracker.review.checks import Execute
 
 
 class NeedsRework(Refused):
@@ -40,7 +41,7 @@ def merged(workspace: Workspace, ticket_id: str, cleared: Cleared, execute: Exec
     assert base.commit
     if run.attempt(location, "merge-base", "--is-ancestor", base.commit, head).code == 0:
         return head
-    with checks.scratch_worktree(workspace, base.commit) as tree:
+    with scratch.worktree(workspace, base.commit) as tree:
         merge = ("merge", "--no-ff", "--no-verify", "--no-log", "--no-edit", "-m", message, head)
         options = (*scratch.NO_HOOKS, "-c", "rerere.enabled=false")
         outcome = run.attempt(tree, *options, *merge, env=NOT_OUR_HOOKS)
@@ -54,6 +55,7 @@ def merged(workspace: Workspace, ticket_id: str, cleared: Cleared, execute: Exec
             )
         commit = run.git(tree, "rev-parse", "HEAD")
         if command := location.check_command:
+            scratch.prepare(workspace, tree, execute)
             result = checks.run_once(location, command, tree.cwd, commit, execute)
             if not checks.record(workspace, ticket_id, [result]).passed:
                 raise MergeFailsCheck(

@@ -1,0 +1,1 @@
+"""What a worktree needs beyond its checkout, in a lane and for `check` and `land` alike."""
