@@ -13,9 +13,8 @@ from gitslop.mcp import schemas
 from gitslop.tracker import parameters
 from gitslop.tracker.parameters import Parameter
 
-# Arguments that name something. They hold no comma, and the word null names nothing.
-_NAMING = ("REF", "WHEN", "ACTOR", "SHA", "REV", "URL", "STATE")
-_SCALARS = ("integer", "number", "boolean")
+# Arguments that name something. There the word null is no text, but a blank.
+_NAMING = ("REF", "WHEN", "ACTOR", "SHA", "REV", "URL")
 
 
 def checked(known: dict[str, Parameter], given: dict[str, Any]) -> dict[str, Any]:
@@ -30,7 +29,7 @@ def checked(known: dict[str, Parameter], given: dict[str, Any]) -> dict[str, Any
             value = _converted(value, schemas.of_type(each.type), naming or name == "owner")
         if not _is_blank(value):
             found[name] = value
-    parameters.check_fields(found, {name: each.type for name, each in known.items()})
+    found = parameters.check_fields(found, {name: each.type for name, each in known.items()})
     required = schemas.required(known)
     if missing := [name for name in required if name not in found]:
         raise BadInput(f"{missing[0]} is missing; this tool needs {', '.join(required)}")
@@ -56,7 +55,7 @@ def _converted(value: Any, schema: dict[str, Any], naming: bool = False) -> Any:
     if wanted == "string":
         return json.dumps(value) if isinstance(value, int | float) else value
     if wanted == "array":
-        items = _items(value, naming or schema["items"].get("type") in _SCALARS)
+        items = _items(value, schema["items"].get("type") == "integer")
         converted = (_converted(item, schema["items"], naming) for item in items)
         return [item for item in converted if not _is_blank(item)]
     value = _decoded(value) if isinstance(value, str) else value

@@ -95,7 +95,7 @@ class Worktree:
                 raise
             return str(error)
         finally:
-            made = [line for line in self._status(ignored=True) if line not in earlier_work]
+            made = [line for line in self.status(ignored=True) if line not in earlier_work]
             self._record.write_text(json.dumps(_Prepared(set_up_at, copied, made)))
         return None
 
@@ -145,17 +145,24 @@ class Worktree:
         may_move = not tip or self.includes(str(tip))
         return may_move and self.succeeds(*preparing.CHECKOUT, "-B", self.branch)
 
-    def _status(self, *, ignored: bool) -> list[str]:
+    def status(self, *, ignored: bool = False) -> list[str]:
+        """Lines of `git status --porcelain`."""
         which = "matching" if ignored else "no"
-        options = ("--untracked-files=normal", "--ignore-submodules=none", f"--ignored={which}")
-        return self.git("-c", "core.quotePath=false", "status", "--porcelain", *options).splitlines()
+        options = (
+            "--untracked-files=normal",
+            "--ignore-submodules=untracked",
+            f"--ignored={which}",
+        )
+        return self.git(
+            "-c", "core.quotePath=false", "status", "--porcelain", *options
+        ).splitlines()
 
     def changes(self, *, ignored: bool = False) -> list[str]:
-        """Lines of `git status --porcelain`, without files that are as `prepare` made them."""
+        """The status, without files that are as `prepare` made them."""
         made = {line for line in self._prepared().made if line[:2] in ("??", "!!")}
         return [
             line
-            for line in self._status(ignored=ignored)
+            for line in self.status(ignored=ignored)
             if line not in made or _changed_since(self.path / line[3:].strip('"'), self._record)
         ]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gitslop.git import run
 from gitslop.git.location import Config, Location, is_true
 
-# The commit that we last checked out in a submodule. Any that came after it are someone's work.
+# The commits that we have checked out in a submodule. Any that came after them are someone's work.
 _GIVEN = "refs/slop-given"
 _DEADLINE = 3600
 
@@ -42,15 +42,16 @@ def _listed(tree: Location) -> Iterator[Submodule]:
             yield Submodule(name, path, commits[path])
 
 
-def _has_own_commits(inner: Location) -> bool:
-    others = ("--not", "--remotes", "--tags", f"--glob={_GIVEN}*")
-    return bool(run.git(inner, "rev-list", "--max-count=1", "--all", *others))
+def _is_worked_in(inner: Location, untracked: str) -> bool:
+    own = ("rev-list", "--max-count=1", "--all", "--not", "--remotes", "--tags", f"--glob={_GIVEN}")
+    status = ("status", "--porcelain", f"--untracked-files={untracked}", "--ignore-submodules=all")
+    return bool(run.git(inner, *own) or run.git(inner, *status))
 
 
 def hold_work(tree: Location) -> bool:
-    """Whether a submodule has commits or stashes that would go with this worktree."""
+    """Whether a submodule has commits or changes that would go with this worktree."""
     inners = filter(None, (each.inside(tree) for each in _listed(tree)))
-    return any(_has_own_commits(inner) or hold_work(inner) for inner in inners)
+    return any(_is_worked_in(inner, "normal") or hold_work(inner) for inner in inners)
 
 
 def _check_out(tree: Location, module: Submodule, copies: Sequence[Path]) -> None:
@@ -62,7 +63,9 @@ def _check_out(tree: Location, module: Submodule, copies: Sequence[Path]) -> Non
         if run.attempt(source, "cat-file", "-e", module.commit).code != 0:
             continue
         if inner := module.inside(tree):
-            run.attempt(inner, "fetch", "--quiet", "--no-recurse-submodules", str(copy), module.commit)
+            run.attempt(
+                inner, "fetch", "--quiet", "--no-recurse-submodules", str(copy), module.commit
+            )
         key = f"submodule.{module.name}"
         local = (f"{key}.url={copy}", f"{key}.active=true", "protocol.file.allow=always")
         options = (word for setting in local for word in ("-c", setting))
@@ -86,18 +89,13 @@ def fill(tree: Location, git_dirs: Sequence[Path]) -> None:
     """
     for module in _listed(tree):
         inner = module.inside(tree)
-        if inner and (_has_own_commits(inner) or _is_edited(inner)):
+        if inner and _is_worked_in(inner, "no"):
             continue
         copies = [path for each in git_dirs if (path := each / "modules" / module.name).is_dir()]
         _check_out(tree, module, copies)
         if inner := module.inside(tree):
             run.git(inner, "update-ref", f"{_GIVEN}/{module.commit}", "HEAD")
             fill(inner, copies)
-
-
-def _is_edited(inner: Location) -> bool:
-    status = ("status", "--porcelain", "--untracked-files=no", "--ignore-submodules=all")
-    return bool(run.git(inner, *status))
 
 
 def reconnect(tree: Location) -> None:

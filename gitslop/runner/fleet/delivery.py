@@ -48,6 +48,8 @@ class Delivery:
         tips = _earlier_work(clone, base, ticket)
         worktree = Worktree.open(clone, ticket.id, branch, next(iter(tips), base.ref))
         worktree.catch_up(tips, base.ref)
+        if trouble := worktree.prepare(lane.execute, base.ref):
+            lane.say(f"goes on in a worktree that isn't set up: {trouble}")
         workspace = lane.context.workspace(worktree.location, lane.job.session)
         # For hooks and MCP servers, which may not see SLOP_SESSION.
         workspace.sessions.confirm(ticket.id, lane.job.session)
@@ -122,11 +124,16 @@ class Delivery:
         head, changes = self.worktree.head(), self.worktree.changes()
         if any(not line.startswith("??") for line in changes):
             raise Failure("changes to tracked files were left uncommitted", "\n".join(changes[:50]))
+        if leaked := self.worktree.leaked(self.base.ref):
+            advice = "Rewrite the branch so that no commit holds these; a later removal won't do:"
+            reason = "a file from .worktreeinclude was committed"
+            raise Failure(reason, "\n".join([advice, *leaked[:50]]))
         if self.workspace.location.check_command:
             lane.phase = "checking"
             # Untracked files won't be delivered, so they mustn't help the check to pass.
+            untracked = bool(self.worktree.status())
             checked = checks.check(
-                self.workspace, lane.job.row.id, execute=lane.execute, scratch=bool(changes)
+                self.workspace, lane.job.row.id, execute=lane.execute, scratch=untracked
             )
             if not checked.passed:
                 reason = f"the check failed with exit code {checked.checks[-1].exit_code}"
@@ -203,7 +210,7 @@ class Delivery:
         tip = base_branch.tip(self.workspace, f"refs/heads/{branch}")
         if tip and worktree.has_commits(self.base.ref, tip):
             shared = not self.base.remote or tip == self.pushed
-            if not shared:
+            if not shared and not worktree.leaked(self.base.ref):
                 shared = worktree.succeeds(*self._push_arguments(), **_PUSH_VARIABLES)
             where = "" if shared else ", in the runner's clone only"
             said.append(f"The commits so far are on the branch {branch}{where}.")

@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 from pydantic import Field
 
 from gitslop.errors import NotFound, Refused, RemoteFailed
+from gitslop.git.worktrees.preparing import Execute
 from gitslop.model import verdicts
 from gitslop.model.arguments import Ref
 from gitslop.store import lock
@@ -22,7 +23,6 @@ from gitslop.tracker.core.writer import Writer
 from gitslop.tracker.operation import operation
 from gitslop.tracker.remote import publishing
 from gitslop.tracker.review import checks, gate, merging
-from gitslop.tracker.review.checks import Execute
 from gitslop.tracker.review.merging import Cleared
 from gitslop.tracker.tickets.closing import Moved
 

@@ -3,7 +3,7 @@ from contextlib import contextmanager
 import pytest
 
 from gitslop.errors import Refused, RemoteFailed
-from gitslop.git import scratch
+from gitslop.tracker.code import scratch
 from gitslop.tracker.review import approving, checks, landing, merging
 from tests.support.landing import detail, state, verbs, work
 from tests.support.world import finished
@@ -243,15 +243,17 @@ class TestLand:
         assert landing.land(lane.api(), job.id).commit == main_of(remote)
 
 
-def test_a_scratch_worktree_comes_and_goes_while_no_fetch_runs(ada):
+def test_a_scratch_worktree_comes_and_goes_while_no_fetch_runs(ada, monkeypatch):
     counts = []
 
     @contextmanager
-    def no_fetch():
+    def no_fetch(workspace):
         counts.append(len(ada.git("worktree", "list").splitlines()))
         yield
         counts.append(len(ada.git("worktree", "list").splitlines()))
 
-    with scratch.worktree(ada.api().location, "HEAD", no_fetch):
+    workspace = ada.api()
+    monkeypatch.setattr(scratch.exchange, "network_turn", no_fetch)
+    with scratch.worktree(workspace, "HEAD"):
         pass
     assert counts == [1, 2, 2, 1]
