@@ -37,7 +37,9 @@ def checked(known: dict[str, Parameter], given: dict[str, Any]) -> dict[str, Any
 
 
 def _is_blank(value: Any) -> bool:
-    return not value.strip() if isinstance(value, str) else value in (None, [], {})
+    if isinstance(value, list):
+        return all(map(_is_blank, value))
+    return not value.strip() if isinstance(value, str) else value in (None, {})
 
 
 def _decoded(text: str) -> Any:

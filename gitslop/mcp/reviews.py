@@ -80,8 +80,8 @@ class Reviews:
         unread.discard(page)
         if unread:
             workspace.warn(f"there is more to read; ask for page {min(unread)}")
-        shown = dict(whole) | {"commits": pages[page - 1]}
-        return SeriesPage(**shown, page=page, pages=len(pages))
+        whole.commits = pages[page - 1]
+        return SeriesPage(**dict(whole), page=page, pages=len(pages))
 
     def approve(
         self, workspace: Workspace, ref: Ref, *, head: str | None = None, changes: str | None = None

@@ -88,7 +88,7 @@ def _update(workspace: Workspace, clear: Sequence[str] = (), **given: Any) -> Mo
         if name in given:
             raise BadInput(f"{name} is to be both set and cleared; keep one")
         stored = _CLEARABLE[name]
-        empty = [] if stored.kind is fields.TEXTS else False if stored.kind is fields.FLAG else ""
+        empty = stored.kind.type() if stored.kind in (fields.TEXTS, fields.FLAG) else ""
         given |= {stored.cleared_by: True} if stored.cleared_by else {name: empty}
     return editing.update(workspace, **given)
 
@@ -105,7 +105,7 @@ def _scratch(
     return memory.scratch(workspace, ref, "" if clear else text, append=append and bool(text))
 
 
-_EXTRA = {"update": {"clear": Parameter(list[Literal[*_CLEARABLE]], None, ())}}  # type: ignore[misc]
+_EXTRA = {"update": {"clear": Parameter(list[Literal[*_CLEARABLE]], None, ())}}  # type: ignore[valid-type]
 
 
 def for_one_agent() -> dict[str, Tool]:

@@ -148,14 +148,9 @@ class Worktree:
     def status(self, *, ignored: bool = False) -> list[str]:
         """Lines of `git status --porcelain`."""
         which = "matching" if ignored else "no"
-        options = (
-            "--untracked-files=normal",
-            "--ignore-submodules=untracked",
-            f"--ignored={which}",
-        )
-        return self.git(
-            "-c", "core.quotePath=false", "status", "--porcelain", *options
-        ).splitlines()
+        status = ("-c", "core.quotePath=false", "status", "--porcelain", f"--ignored={which}")
+        options = ("--untracked-files=normal", "--ignore-submodules=untracked")
+        return self.git(*status, *options).splitlines()
 
     def changes(self, *, ignored: bool = False) -> list[str]:
         """The status, without files that are as `prepare` made them."""

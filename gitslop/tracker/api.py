@@ -91,7 +91,7 @@ class Tracker(Workspace):
         editing.update,
         tool="Record progress (appends a note) and the next action, or change the fields of "
         '`new`. In labels and links "x" adds and "-x" removes; acceptance and context '
-        "replace their list. state: draft or open.",
+        "replace their list. clear empties fields. state: draft or open.",
     )
     split = _offer(editing.split, tool="Break a ticket into children, one for each name.")
     draft = editing.draft
@@ -145,7 +145,12 @@ class Tracker(Workspace):
     )
     remember = _offer(memory.remember, tool="Keep a fact for all later sessions on this project.")
     forget = memory.forget
-    memories = _offer(memory.memories, route="/api/memories")
+    memories = _offer(
+        memory.memories,
+        route="/api/memories",
+        tool="The project's facts in full: all, or the one with this key.",
+        read_only=True,
+    )
     stop = _offer(
         closing.stop,
         tool="Hand a ticket back unfinished. In note say what is done, what is left, and where "
@@ -164,10 +169,17 @@ class Tracker(Workspace):
     drop = _offer(closing.drop, tool="Close a ticket that won't be done.")
 
     link = links.link
-    series = series.series
+    series = _offer(
+        series.series,
+        tool="The commits under review; patch adds their diffs. Read every page.",
+        read_only=True,
+    )
     which = links.which
     check = checks.check
-    approve = approving.approve
+    approve = _offer(
+        approving.approve,
+        tool="Approve the commit that `series` showed you, or with changes send the work back.",
+    )
     land = landing.land
 
     show = _offer(

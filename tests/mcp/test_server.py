@@ -14,9 +14,13 @@ from tests.support.mcp_client import connected, succeeded
 from tests.support.world import finished
 
 READS = {"instructions", "ready", "list", "search", "show", "context", "questions", "status"}
+READS |= {"memories", "series"}
 WRITES = {"new", "split", "apply", "update", "start", "plan", "scratch", "ask", "answer"} | {
-    *("remember", "stop", "review", "done", "drop", "sync")
+    *("remember", "stop", "review", "done", "drop", "sync", "comment", "approve")
 }
+
+OWN_ARGUMENTS = {"apply": {"tickets"}, "update": {"clear", "clear_meta"}}
+OWN_ARGUMENTS |= {"scratch": {"clear"}, "series": {"page"}}
 
 
 def slugs(rows):
@@ -28,8 +32,8 @@ def test_the_tools_mirror_the_commands_and_are_cheap(solo):
         tools = agent.tools()
     assert set(tools) == READS | WRITES
     assert {name for name, tool in tools.items() if tool.annotations.read_only_hint} == READS
-    listed = [[tool.name, tool.description, tool.input_schema] for tool in tools.values()]
-    assert len(json.dumps(listed)) <= 12_000
+    listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools.values()]
+    assert len(json.dumps(listed)) <= 14_000
     assert tools["new"].input_schema["required"] == ["name"]
     assert tools["show"].input_schema["required"] == ["ref"]
     assert (
@@ -38,7 +42,7 @@ def test_the_tools_mirror_the_commands_and_are_cheap(solo):
     for name, tool in tools.items():
         flags = {*command.load(name).parameters}
         own = {"ref"} if "refs" in flags else set()
-        own |= {"apply": {"tickets"}, "update": {"clear_meta"}}.get(name, set())
+        own |= OWN_ARGUMENTS.get(name, set())
         assert tool.input_schema["properties"].keys() - flags == own, name
 
 
@@ -77,7 +81,9 @@ def test_a_ticket_goes_from_filing_to_done(ada, grace):
         assert all(text in pack for text in ("Leap years", "Waiting for the zone", "UTC", "Zones"))
         head = ada.commit()
         agent("review", ref="parse", mr="https://example.com/pull/1")
-        assert agent("show", ref="parse") == ada.json("show", "parse")
+        printed = ada.json("show", "parse")
+        del printed["ticket"]["latest_note"], printed["ticket"]["spec"]["summary"]
+        assert agent("show", ref="parse") == printed
         assert ada.show("parse")["review"]["head"] == head
         done = agent("done", ref="parse", outcome="Parses")
         assert "warnings" not in done and done["unblocked"] == [ada.show("ship")["id"]]
@@ -99,8 +105,8 @@ def test_refusals_and_warnings_reach_the_agent_and_the_server_lives_on(solo):
             printed = solo.slop(tool, ref, code=code).err
             assert f"error: {agent.refused(tool, ref=ref)}\n" == printed
         assert "name is missing" in agent.refused("new")
-        assert "priority should be" in agent.refused("new", name="A", priority="high")
-        assert "labels should be" in agent.refused("new", name="A", labels="bug")
+        assert "priority is 'soon'" in agent.refused("new", name="A", priority="soon")
+        assert "labels.0 should be" in agent.refused("new", name="A", labels={"a": 1})
         assert "limit" in agent.refused("list", limit=-1)
         assert "'blocker'" in agent.refused("apply", tickets=[{"name": "A", "blocker": "b"}])
         assert "no tool 'check'" in agent.refused("check", ref="first", command=["true"])

@@ -30,6 +30,10 @@ def is_orphan(worktree: Path) -> bool:
     return (worktree / ".git").is_file() and not _pointer(worktree / ".git").exists()
 
 
+def point_at(git_dir: Path, worktree: Path) -> None:
+    (worktree / ".git").write_bytes(b"gitdir: %b\n" % bytes(git_dir))
+
+
 def connect(entry: Path, worktree: Path) -> None:
-    (entry / "gitdir").write_bytes(b"%b\n" % (worktree / ".git"))
-    (worktree / ".git").write_bytes(b"gitdir: %b\n" % entry)
+    (entry / "gitdir").write_bytes(bytes(worktree / ".git") + b"\n")
+    point_at(entry, worktree)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gitslop.git import run
 from gitslop.git.location import Config, Location, is_true
+from gitslop.git.worktrees import registry
 
 # The commits that we have checked out in a submodule. Any that came after them are someone's work.
 _GIVEN = "refs/slop-given"
@@ -103,6 +104,6 @@ def reconnect(tree: Location) -> None:
     for module in _listed(tree):
         folder, git_dir = tree.cwd / module.path, tree.git_dir / "modules" / module.name
         if (folder / ".git").is_file() and git_dir.is_dir():
-            (folder / ".git").write_bytes(b"gitdir: %b\n" % git_dir)
+            registry.point_at(git_dir, folder)
             run.git(tree, "config", f"--file={git_dir / 'config'}", "core.worktree", str(folder))
             reconnect(Location.find(folder))

@@ -111,7 +111,8 @@ def remember(
 ) -> Memory:
     """Add to the project's memory.
 
-    Every context pack holds it. The key role:NAME adds to `instructions --role NAME` instead.
+    Context packs hold it, in full where it bears on the ticket or the memory is small. The key
+    role:NAME adds to `instructions --role NAME` instead.
     """
     values = {f"memory.{limits.checked_name(key, 'key')}": inputs.said(text, "memory")}
     if change := inputs.change_of(writer.project(), values):
@@ -131,8 +132,15 @@ def forget(writer: Writer, key: Key) -> Memory:
 
 
 @reads
-def memories(reader: Reader, *, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> Memories:
+def memories(
+    reader: Reader,
+    key: Annotated[str | None, Arg("Only this fact", "[KEY]")] = None,
+    *,
+    limit: Limit = DEFAULT_LIMIT,
+    offset: Offset = 0,
+) -> Memories:
     """List the project's memory."""
     check_page(limit, offset)
-    found = memories_of(reader.project())
+    project = reader.project()
+    found = memories_of(project) if key is None else [_memory(project, key)]
     return Memories(memories=page(found, limit, offset), total=len(found))
