@@ -123,6 +123,7 @@ def opened(sizes, runs):
         root = Path(folder)
         (root / ".gitconfig").write_text(
             "[user]\nname = Bench\nemail = bench@example.com\n[init]\ndefaultBranch = main\n"
+            "[slop]\nbackgroundSync = false\n"
         )
         path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
         os.environ.clear()

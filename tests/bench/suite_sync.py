@@ -5,10 +5,11 @@ import statistics
 import time
 from unittest import mock
 
-from harness import command
+from harness import command, git_slop, timed
 
 from gitslop import Tracker
 from gitslop.git.remote import Remote
+from gitslop.store import lock
 
 CHANGED = 10
 
@@ -40,7 +41,37 @@ def own_seconds(tracker):
         return time.perf_counter() - began - sum(in_git)
 
 
+def background(bench):
+    """What the background sync costs a write, and how many pushes a burst makes."""
+    ours = pair(bench, min(bench.sizes))[0]
+    clone, remote = ours.location.cwd, ours.remote.push_urls()[0]
+    command(remote, "git", "config", "core.logAllRefUpdates", "always")
+
+    def wait_for_it(_=None):
+        with lock.locked(ours.location.state_dir / "background.lock", 120):
+            pass
+
+    def pushes():
+        return len(command(remote, "git", "reflog", "show", "refs/slop/main").splitlines())
+
+    def write(run):
+        return ["new", f"Urgent {os.urandom(4).hex()}"]
+
+    without = bench.slop("new, background sync off", clone, write)
+    command(clone, "git", "config", "slop.backgroundSync", "true")
+    starting = bench.slop("new, which starts it", clone, write, before=wait_for_it, runs=5)
+    bench.report("  over that", starting / without, "x", 1.15)
+    bench.report("  until it has left", timed(wait_for_it), "s", 10)
+    for label, env in (("with the helper", {}), ("without", {"SLOP_WARM": "0"})):
+        before = pushes()
+        for run in range(200):
+            git_slop(clone, *write(run), env=env)
+        wait_for_it()
+        bench.report(f"pushes for 200 writes in a burst, {label}", pushes() - before, "", 3)
+
+
 def run(bench):
+    background(bench)
     own = {}
     for size in bench.sizes:
         ours, theirs = pair(bench, size)
