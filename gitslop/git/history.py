@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 import pygit2
@@ -13,7 +14,7 @@ from pygit2.enums import SortMode
 from gitslop.errors import BadInput
 from gitslop.git import library, run
 from gitslop.git.location import Location
-from gitslop.model.text import limits
+from gitslop.model.text import carrying, limits
 
 _SHA = re.compile(r"[0-9a-f]{40}")
 _CHANGED_LINE = re.compile(rb"^[-+].*", re.MULTILINE)
@@ -50,7 +51,14 @@ def parent(commit: Commit) -> Commit | None:
 
 
 def message(commit: Commit) -> str:
-    return commit.raw_message.decode(errors="replace")
+    """Return the message without the events that it carries, whose text says nothing of it."""
+    return carrying.without_lines(commit.raw_message.decode(errors="replace"))
+
+
+def is_carrier(commit: Commit) -> bool:
+    """Return whether `sync --in-branch` made the commit. It is no ticket's work."""
+    below = parent(commit) if commit.raw_message.startswith(carrying.SUBJECT.encode()) else None
+    return below is not None and below.tree_id == commit.tree_id
 
 
 def is_merge(commit: Commit) -> bool:
@@ -125,7 +133,7 @@ class History:
             return False
         return self.fork(one, other) is None
 
-    def _walk(self, tip: Commit, without: Iterable[Commit | None]) -> Iterator[Commit]:
+    def _walk(self, tip: Commit, without: Iterable[Commit | None]) -> pygit2.Walker:
         walker = self.git.walk(tip.id, SortMode.NONE)
         for hidden in filter(None, without):
             walker.hide(hidden.id)
@@ -148,6 +156,14 @@ class History:
             else:
                 path.append(found.pop(earlier))
         return ordered
+
+    def newest(self, tips: Iterable[str], without: Iterable[str], most: int) -> Iterator[Commit]:
+        """Yield the latest commits of any of the `tips` that `without` lack."""
+        if starts := list(filter(None, map(self.get, tips))):
+            walker = self._walk(starts[0], map(self.get, without))
+            for start in starts[1:]:
+                walker.push(start.id)
+            yield from islice(walker, most)
 
     def first_parents(self, tip: Commit | None) -> Iterator[Commit]:
         while tip is not None:

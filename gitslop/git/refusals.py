@@ -1,6 +1,14 @@
-"""Telling from a failed push's output that the host lets this clone read, but not write."""
+"""A refused push: whether the host lets this clone write at all, and what the clone can do."""
 
 import re
+
+from gitslop.git import places
+from gitslop.git.location import Location
+
+BY_FORK = (
+    "`git slop init --remote FORK` keeps this clone's copy on your fork, "
+    "and a maintainer takes it with `git slop sync --from URL`"
+)
 
 _NO_PERMISSION = (
     # GitHub
@@ -33,3 +41,15 @@ _NO_PERMISSION = (
 
 def lacks_permission(output: str) -> bool:
     return bool(re.search("|".join(_NO_PERMISSION), output, re.IGNORECASE | re.MULTILINE))
+
+
+def advice(location: Location, *, forbidden: bool) -> str:
+    """Name the ways into a tracker that the remote has. None of them moves it for the team."""
+    ways = [f"If you can push only to a fork, {BY_FORK}"] if forbidden else []
+    # Where the code goes elsewhere, a branch must not carry tickets.
+    if places.pushed_to(location, "origin") <= places.chosen(location):
+        ways.append(
+            "If you can push only your own branch, run `git slop sync --in-branch` and push that; "
+            "`git slop start --offline` claims provisionally"
+        )
+    return "".join(f"\n{way}" for way in ways)

@@ -60,7 +60,8 @@ def _message(commits: list[Commit]) -> bytes:
     return b"\n".join([heading, b"", *subjects[-_SUBJECTS_KEPT:], b""])
 
 
-def _commit(location: Location, tree: Oid, parents: list[Oid], text: bytes, silent: bool) -> Oid:
+def sign(location: Location, tree: Oid, parents: list[Oid], text: bytes, silent: bool) -> Oid:
+    """Write one signed commit. No ref moves."""
     options, env, deadline = [], {}, network_deadline(location)
     if silent:
         options = _without_pinentry(location)
@@ -106,4 +107,4 @@ def signed(repository: Repository, tip: Oid, published: Oid | None, *, silent: b
     if published and any(repository.contains(id, published) for id in kept):
         parents.pop()
     message = _message(list(replaced.values()))
-    return _commit(repository.location, repository.tree_of(tip), parents, message, silent)
+    return sign(repository.location, repository.tree_of(tip), parents, message, silent)

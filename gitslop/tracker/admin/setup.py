@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Annotated, NamedTuple
 
 from gitslop.errors import BadInput, RemoteFailed
-from gitslop.git import hooks, places
+from gitslop.git import hooks, places, refusals
 from gitslop.git.remote import (
     BRANCH,
     REF,
@@ -18,6 +18,7 @@ from gitslop.model import ids
 from gitslop.model.arguments import Arg
 from gitslop.model.base import Model
 from gitslop.store.failures import explaining_write_failures
+from gitslop.tracker.admin.copies import UPSTREAM, tracker_at
 from gitslop.tracker.code import hints
 from gitslop.tracker.core import perform, settings
 from gitslop.tracker.core.workspace import Workspace
@@ -78,6 +79,26 @@ def _has_consent(workspace: Workspace, remote: Remote, *, can_ask: bool) -> bool
     return remote.name in remote_names(workspace.location)
 
 
+def _joins_upstream(workspace: Workspace, confirm: Callable[[str], bool] | None) -> bool:
+    """In a fork's clone, offer the upstream's tracker. A forge doesn't copy it to the fork."""
+    if UPSTREAM not in remote_names(workspace.location) or workspace.offline:
+        return False
+    try:
+        if tracker_at(workspace, UPSTREAM) is None:
+            return False
+    except RemoteFailed as problem:
+        workspace.warn(f"{UPSTREAM} may have a tracker already: {problem}")
+        return False
+    where = f"{UPSTREAM} ({without_credentials(places.fetched_from(workspace.location, UPSTREAM))})"
+    if confirm is None:
+        raise BadInput(
+            f"{where} has a tracker; join it with `git slop init --remote {UPSTREAM}`\n"
+            f"If you can't push there, {refusals.BY_FORK}\n"
+            "To start a separate tracker instead, use --remote NAME or --local"
+        )
+    return confirm(f"{where} has a tracker. Join it?")
+
+
 def _choose_remote(
     workspace: Workspace,
     name: str | None,
@@ -105,6 +126,9 @@ def _choose_remote(
     if candidate and workspace.offline:
         raise RemoteFailed("init must ask the remote for its tracker; go online, or use --local")
     there = _trackers_on(workspace, Remote(location, candidate), branch) if candidate else set()
+    starts_one = not (name or there or ours or fetched or shared)
+    if starts_one and candidate != UPSTREAM and _joins_upstream(workspace, confirm):
+        return _choose_remote(workspace, UPSTREAM, yes, False, confirm)
     on_branch = branch or BRANCH in there
     remote = Remote(location, candidate, BRANCH if on_branch else REF) if candidate else None
     holding = {places.fetched_from(location, candidate)} if candidate and there else set()
@@ -159,8 +183,9 @@ def init(
     """Start a tracker, or join the one on the remote.
 
     Everyone who can read the remote can read the tickets, so before starting a new tracker this
-    asks. Without a terminal it needs --remote, --local or --yes. It is safe to repeat, and asks
-    again if the remote's URL now leads to a place that lacks this tracker.
+    asks. Without a terminal it needs --remote, --local or --yes. In a fork's clone it offers the
+    tracker of the remote `upstream`. It is safe to repeat, and asks again if the remote's URL now
+    leads to a place that lacks this tracker.
     """
     if local and (remote or branch):
         raise BadInput("--local contradicts --remote and --branch; keep one")

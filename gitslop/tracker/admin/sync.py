@@ -1,8 +1,14 @@
 """`sync`: exchanging the tracker with the remote, and following what happened to the code."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from gitslop.errors import RemoteFailed
+from gitslop.model.arguments import Arg
 from gitslop.model.base import Model
-from gitslop.tracker.code import fetching, hints, refresh, requests
+from gitslop.tracker.admin.in_branch import Carried, carry
+from gitslop.tracker.code import carried, fetching, hints, refresh, requests
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.operation import operation
 from gitslop.tracker.remote import exchange, publishing, suspects
@@ -11,24 +17,37 @@ from gitslop.tracker.remote import exchange, publishing, suspects
 class Synced(Model):
     received: int
     published: int
+    carried: Carried | None = Field(default=None, exclude_if=lambda value: value is None)
 
 
-def _follow_code(workspace: Workspace, fetched: str | None) -> None:
+def _follow_code(workspace: Workspace, fetched: str | None) -> int:
+    """Return the number of events that the code's commits carried."""
     try:
         fetching.fetch_base_unless(workspace, fetched)
         requests.follow(workspace)
     except RemoteFailed as problem:
         workspace.warn(f"landings and merge requests may be out of date: {problem}")
+    taken = carried.collect(workspace)  # Also after a fetch that `refresh` can't notice.
     refresh.scan(workspace)
+    return taken
 
 
 @operation
-def sync(workspace: Workspace) -> Synced:
+def sync(
+    workspace: Workspace,
+    *,
+    in_branch: Annotated[bool, Arg("Put unpublished events in a commit on this branch")] = False,
+) -> Synced:
     """Exchange events with the remote.
 
     Fetches, merges and pushes the tracker. No merge ever needs a hand. It also fetches the base
     branch, attaches new merge requests, and closes the tickets whose work has landed.
+
+    A clone that may push only its own branch uses --in-branch, and then pushes that. --from shows
+    what the tracker of a fork adds, and takes it.
     """
+    if in_branch:
+        return Synced(received=0, published=0, carried=carry(workspace))
     remote = workspace.remote
     if remote is None:
         _follow_code(workspace, None)
@@ -43,7 +62,7 @@ def sync(workspace: Workspace) -> Synced:
         # Writes that can't leave mustn't keep a clone from seeing what has landed.
         _follow_code(workspace, None)
         raise
-    _follow_code(workspace, fetched)
+    received += _follow_code(workspace, fetched)
     if publishing.has_unpublished(workspace):
         more = publishing.fetch_and_push(workspace, workspace.remote or remote)
         received, published = received + more.received, published + more.published

@@ -4,6 +4,7 @@ from itertools import dropwhile
 
 from pygit2 import Commit
 
+from gitslop.git import history as commits
 from gitslop.model.events import Event
 from gitslop.model.ticket import Ticket
 from gitslop.store.caches.conditions import AT_WORK
@@ -39,9 +40,13 @@ def moved_head(code: Code, ticket: Ticket, tip: Commit, *, firsthand: bool = Fal
     `firsthand` is for a push from here. Otherwise the tip may be older than what is recorded.
     """
     history, branch = code.history, ticket.get("branch")
-    # The next ticket's commits may follow on the same branch.
-    line = dropwhile(lambda commit: code.is_anothers(ticket, commit), history.first_parents(tip))
-    head = next(line, tip)
+
+    def is_not_its_work(commit: Commit) -> bool:
+        # The next ticket's commits may follow on the same branch.
+        carries = commits.is_carrier(commit) and str(commit.id) != ticket.get("head")
+        return carries or code.is_anothers(ticket, commit)
+
+    head = next(dropwhile(is_not_its_work, history.first_parents(tip)), tip)
     if str(head.id) == ticket.get("head") or not (firsthand or _is_later(code, ticket, head)):
         return []
     own = code.own(ticket, head)

@@ -205,9 +205,9 @@ class Code:
         return self.reader.index.column(sql, sha)
 
     def unlanded(self, tip: Commit, since: int) -> list[Commit]:
-        """Return the commits that `tip` would bring to the base branch, without merges."""
+        """Return the commits that `tip` would bring to the base branch as work."""
         found = self.history.between([self.base_tip], tip, since)
-        return [commit for commit in found if not commits.is_merge(commit)]
+        return [c for c in found if not (commits.is_merge(c) or commits.is_carrier(c))]
 
     def topic(self, branch: str | None) -> str | None:
         """Return the branch unless it is the base branch, which belongs to no ticket."""

@@ -1,7 +1,6 @@
 """Keeping tickets in step with the code: when the commits are scanned."""
 
 import os
-import re
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -15,8 +14,6 @@ from gitslop.tracker.core import perform
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer
 from gitslop.tracker.remote import publishing
-
-_FETCHED_BRANCH = re.compile(r"^([0-9a-f]{40})\t[^\t]*\tbranch '(\S+)' of ", re.MULTILINE)
 
 
 class ScanResult(NamedTuple):
@@ -37,32 +34,33 @@ def _fetched_at(workspace: Workspace) -> int:
     return 0
 
 
-def _is_due(workspace: Workspace) -> bool:
-    seen = scan_position.triggers(workspace.location)
-    return (
-        _sources(workspace) != seen.sources
-        or _fetched_at(workspace) > seen.fetched_at
-        or any(base_branch.tip(workspace, ref) != tip for ref, tip in seen.tips.items())
+def _has_code_moved(workspace: Workspace, seen: ScanTriggers) -> bool:
+    return _fetched_at(workspace) > seen.fetched_at or any(
+        base_branch.tip(workspace, ref) != tip for ref, tip in seen.tips.items()
     )
 
 
-def _fetched_branches(workspace: Workspace) -> dict[str, str]:
-    with suppress(OSError):
-        listing = (workspace.location.git_dir / "FETCH_HEAD").read_text("utf-8", "replace")
-        return {branch: commit for commit, branch in _FETCHED_BRANCH.findall(listing)}
-    return {}
+def _is_due(workspace: Workspace) -> bool:
+    seen = scan_position.triggers(workspace.location)
+    return _sources(workspace) != seen.sources or _has_code_moved(workspace, seen)
 
 
 def scan(workspace: Workspace, *, wait: bool = True) -> ScanResult:
     """Look at what is new since the last scan. It needs no git identity, and no network."""
-    from gitslop.tracker.code.scan import Scan  # Most commands never get here.
+    # Most commands never get here.
+    from gitslop.git import fetched
+    from gitslop.tracker.code import carried
+    from gitslop.tracker.code.scan import Scan
 
-    location, before = workspace.location, scan_position.triggers(workspace.location).fetched_at
-    sources, fetched_at = _sources(workspace), max(_fetched_at(workspace), before)
+    location, seen = workspace.location, scan_position.triggers(workspace.location)
+    sources, fetched_at = _sources(workspace), max(_fetched_at(workspace), seen.fetched_at)
+    branches = fetched.latest(location) if fetched_at > seen.fetched_at else []
+    # First, since a ticket that they put in review may have landed already.
+    carried.collect(workspace, moved=not seen.tips or _has_code_moved(workspace, seen), wait=wait)
 
     def body(writer: Writer) -> tuple[ScanTriggers, Position, ScanResult]:
         look = Scan(writer, scan_position.position(location))
-        position = look.run(_fetched_branches(workspace) if fetched_at > before else {})
+        position = look.run({each.branch: each.commit for each in branches})
         triggers = ScanTriggers(look.watched_tips(), sources, fetched_at)
         return triggers, position, ScanResult(look.closed, writer.propagate(), look.reverted)
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 from pygit2 import Oid
 
 from gitslop.errors import BadInput, RemoteFailed, SlopError
-from gitslop.git import permissions
+from gitslop.git import permissions, refusals
 from gitslop.git.remote import BRANCH, FETCHED_REF, MOVED_REF, REF, Push, Remote, network_deadline
 from gitslop.git.run import GitFailed
 from gitslop.store import lock
@@ -213,8 +213,11 @@ class Turn:
             return RemoteFailed(f"other clones kept getting to {name} first; try again")
         if push.status == "unknown":
             return OutcomeUnknown(f"the push to {name} failed: {push.reason}")
-        if push.status == "forbidden":
-            return Forbidden(f"you have no permission to write to {name}: {push.reason}")
-        advice = "\nIf this host takes only branches, run `git slop init --branch`"
-        advice *= self.remote.ref == REF
+        forbidden, advice = push.status == "forbidden", ""
+        if self._fetched():
+            advice = refusals.advice(self.workspace.location, forbidden=forbidden)
+        elif self.remote.ref == REF and not forbidden:
+            advice = "\nIf this host takes only branches, run `git slop init --branch`"
+        if forbidden:
+            return Forbidden(f"you have no permission to write to {name}: {push.reason}{advice}")
         return PushRefused(f"{name} refused the tracker: {push.reason}{advice}")

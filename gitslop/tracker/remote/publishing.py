@@ -19,7 +19,7 @@ from gitslop.tracker.core import perform
 from gitslop.tracker.core.perform import Written
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer
-from gitslop.tracker.remote import background, consent, exchange, last_time, suspects
+from gitslop.tracker.remote import background, carried_ids, consent, exchange, last_time
 
 T = TypeVar("T")
 
@@ -33,6 +33,7 @@ def _waiting(workspace: Workspace, backlog: Backlog) -> int:
     """Count the events of the backlog that wait for the remote.
 
     While it refuses this clone, derived events don't wait: a clone that may write derives them too.
+    Nor do those that travel in a branch.
     """
     if workspace.remote is None:
         return 0
@@ -40,11 +41,12 @@ def _waiting(workspace: Workspace, backlog: Backlog) -> int:
         return backlog.events
     repository, count = workspace.store.repository, 0
     theirs, ours = repository.tree_of(backlog.theirs), repository.tree_of(backlog.ours)
+    carried = set(carried_ids.read(workspace.location))
     for path, *versions in changed_files(repository, theirs, ours):
         if layout.locate(path)[1] == layout.LOG:
             there, here = ((readable_log(repository, each) or ([], {}))[0] for each in versions)
             written = {event["id"] for event in here if event["actor"] != TRACKER_ACTOR}
-            count += len(written - {event["id"] for event in there})
+            count += len(written - {event["id"] for event in there} - carried)
     return count
 
 
@@ -107,7 +109,8 @@ def fetch_and_push(
             last_time.record(workspace, "refused")
             if not store.tips()[1] or has_unpublished(workspace):
                 raise
-            if not isinstance(refusal, exchange.Forbidden):
+            carries = isinstance(refusal, exchange.PushRefused) and carried_ids.read(store.location)
+            if not (carries or isinstance(refusal, exchange.Forbidden)):
                 workspace.warn(f"links and landings are not published: {refusal}")
             outgoing = 0
     last_time.forget(workspace, "failed")
@@ -115,8 +118,7 @@ def fetch_and_push(
 
 
 def _warn_unpublished(workspace: Workspace, problem: SlopError) -> None:
-    has_advice = isinstance(problem, consent.NotChosen | suspects.HeldBack)
-    advice = "" if has_advice else "\nRun `git slop sync` later"
+    advice = "" if "`git slop " in str(problem) else "\nRun `git slop sync` later"
     workspace.warn(f"saved here, but not published: {problem}{advice}")
     background.note_write(workspace, awaited=True)
 

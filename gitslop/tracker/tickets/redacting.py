@@ -24,6 +24,7 @@ from gitslop.store.recovery import traces
 from gitslop.store.tree import codec, layout, rewriting
 from gitslop.store.tree.repository import Content, MissingObject
 from gitslop.store.tree.snapshot import Snapshot, log_files
+from gitslop.tracker.code import carried
 from gitslop.tracker.core import journal, perform
 from gitslop.tracker.core.past import readable_events
 from gitslop.tracker.core.reader import Reader
@@ -161,6 +162,17 @@ def _in_published_history(
     return None
 
 
+def _was_carried_away(workspace: Workspace, events: list[str]) -> bool:
+    """Warn of the code's commits that carry the events. Returns whether any has been pushed."""
+    commits = carried.holding(workspace, set(events))
+    for commit, is_pushed in commits.items():
+        advice = "it is on the remote"
+        if not is_pushed:
+            advice = "drop it before you push, and run `git slop sync --in-branch` again"
+        workspace.warn(f"the message of commit {commit[:12]} keeps the text; {advice}")
+    return any(commits.values())
+
+
 def _warn_of_copies(workspace: Workspace, result: Redacted, keeping: list[str]) -> None:
     if keeping:
         workspace.warn(
@@ -236,7 +248,7 @@ def redact(
         tickets=rewrite.tickets,
         still_in=still_in,
         held_for=rewrite.held_for,
-        was_published=bool(found),
+        was_published=_was_carried_away(workspace, rewrite.events) or bool(found),
         checked=reached and found is not None,
         dry_run=dry_run,
     )

@@ -70,11 +70,12 @@ def test_a_lack_of_permission_is_named(ada, host):
     assert "--branch" not in refusal
 
 
-def test_a_403_that_came_after_the_ref_was_named_advises_a_branch(ada):
+def test_a_403_that_came_after_the_ref_was_named_advises_the_clones_own_branch(ada):
     ada.new("Job")
     turn_away(ada, "error: RPC failed; HTTP 403 curl 22 The requested URL returned error: 403")
 
-    assert "git slop init --branch" in ada.slop("sync", code=8).err
+    refusal = ada.slop("sync", code=8).err
+    assert "git slop sync --in-branch" in refusal and "init --branch" not in refusal
 
 
 def test_a_reader_cannot_start_a_tracker(world, remote):
