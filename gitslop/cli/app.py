@@ -11,7 +11,7 @@ from typing import Annotated, Any, cast, get_args
 import typer
 from typer.core import TyperCommand
 
-from gitslop.cli import words
+from gitslop.cli import translating, words
 from gitslop.cli.call import Call, complain
 from gitslop.cli.command import load
 from gitslop.errors import BadInput, SlopError
@@ -74,20 +74,25 @@ def parser_of(name: str) -> TyperCommand:
     return cast(TyperCommand, typer.main.get_command(app))
 
 
+def _options_of(name: str) -> words.Options:
+    return words.options_of(parser_of(name))
+
+
 def _split(arguments: list[str]) -> tuple[str, list[str]]:
-    """The command's name and its arguments. Shared options may stand before the name."""
+    """The name of our command and its arguments. Shared options may stand before the name."""
     position = 0
     while position < len(arguments) and arguments[position].startswith("-"):
-        position += 2 if arguments[position] == "--as" else 1
+        position += 2 if arguments[position] in ("--as", "--actor") else 1
     if position >= len(arguments):
         return "help", [each for each in arguments if each not in ("-h", "--help")]
-    return arguments[position], arguments[:position] + arguments[position + 1 :]
+    rest = arguments[:position] + arguments[position + 1 :]
+    return translating.translated(arguments[position], rest, _options_of)
 
 
 def is_everyday(arguments: list[str]) -> bool:
     """Whether the command is short and leaves the terminal alone, so that the helper may run it."""
-    name, rest = _split(arguments)
     try:
+        name, rest = _split(arguments)
         return not (load(name).own_process or (name == "events" and "--follow" in rest))
     except BadInput:
         return False
@@ -100,7 +105,7 @@ def _dispatch(arguments: list[str], call: Call) -> None:
     gc.enable()
     if name == "events":  # Typer has no option whose value may be left out.
         rest = [p for w in rest for p in (w.split("=", 1) if w.startswith("--poll=") else [w])]
-    rest, call.follows = words.checked(parser, rest)
+    rest, call.follows, call.continues = words.checked(parser, rest)
     try:
         with parser.make_context(f"git slop {name}", rest, obj=call) as context:
             parser.invoke(context)
@@ -114,7 +119,10 @@ def _dispatch(arguments: list[str], call: Call) -> None:
         problem = error.format_message().rstrip(".").replace(words.MASK, "")
         if problem.startswith("No such option"):
             problem += "; text that begins with - goes after --"
-        raise BadInput(f"{problem}; see `git slop help {name}`") from None
+        from gitslop.cli.reference import describe  # It imports this module.
+
+        usage = describe(name).usage
+        raise BadInput(f"{problem}; write `{usage}`, and see `git slop help {name}`") from None
 
 
 def run(arguments: list[str], location: Location | None = None) -> int:

@@ -62,6 +62,7 @@ class Call:
     allow_secret: bool = False
     exit_code: int = 0
     follows: dict[str, str] = field(default_factory=dict)  # As in `words.Words`.
+    continues: dict[str, str] = field(default_factory=dict)  # Likewise.
     _stdin_read: bool = field(default=False, init=False)
 
     @cached_property

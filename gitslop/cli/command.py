@@ -12,7 +12,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from gitslop.cli import batches, lists
+from gitslop.cli import batches, habits, lists
 from gitslop.cli.call import Call
 from gitslop.cli.text import Page
 from gitslop.errors import BadInput
@@ -167,5 +167,6 @@ def load(name: str) -> Command:
             return command
     from difflib import get_close_matches
 
-    close = "".join(f"did you mean `{match}`? " for match in get_close_matches(name, names(), 1))
+    near = get_close_matches(name.lower(), [*names(), *habits.verbs()], 1, cutoff=0.75)
+    close = "".join(f"did you mean `{match}`? " for match in near)
     raise BadInput(f"there is no command {name!r}; {close}`git slop help` lists them")

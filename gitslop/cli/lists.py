@@ -41,4 +41,9 @@ def tickets(call: Call, given: list[str]) -> list[str] | str:
         raise BadInput("- reads all the tickets from stdin; give either that or references")
     if given[0] in call.follows:
         _check_together(call.workspace, given)  # They may be the rest of an unquoted text.
+    if before := call.continues.get(given[0]):
+        raise BadInput(
+            f"it isn't clear whether {given[0]!r} is a ticket or goes on from `{before}`; quote a "
+            "text of several words, or put the tickets before the options or after --"
+        )
     return given

@@ -1,9 +1,10 @@
 """What is known of each command, for `help`, completion and the manual."""
 
-from typing import Any, Literal, NamedTuple, get_args, get_origin
+from typing import NamedTuple, get_args
 
 from gitslop.cli import app, command
 from gitslop.cli.command import Command
+from gitslop.model import typed
 from gitslop.tracker import parameters
 
 
@@ -27,15 +28,9 @@ class Description(NamedTuple):
     shared: list[Term]
 
 
-def _choices(annotation: Any) -> tuple[str, ...]:
-    if get_origin(annotation) is Literal:
-        return get_args(annotation)
-    return tuple(choice for part in get_args(annotation) for choice in _choices(part))
-
-
 def _parameter(name: str, declared: parameters.Parameter) -> Term:
     assert declared.arg
-    choices, required = _choices(declared.type), declared.default is parameters.REQUIRED
+    choices, required = typed.choices(declared.type), declared.default is parameters.REQUIRED
     is_switch = bool in (declared.type, *get_args(declared.type))
     shows_default = declared.default and not (declared.positional or required)
     return Term(

@@ -57,9 +57,13 @@ class Page:
         for line in text.rstrip("\r\n").replace("\r\n", "\n").split("\n"):
             self.line(indent if line else "", Styled(line, style))
 
-    def heading(self, text: str) -> None:
+    def gap(self) -> None:
+        """On a terminal, set what follows apart from what is there."""
         if self._lines and self.terminal:
             self._lines.append("")
+
+    def heading(self, text: str) -> None:
+        self.gap()
         self.line(Styled(text if self.terminal else f"{text}:", "bold"))
 
     def table(self, rows: Iterable[Sequence[Piece]], indent: str = "", clip: bool = True) -> None:

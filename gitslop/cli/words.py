@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, get_args
 
 from typer.core import TyperArgument, TyperCommand, TyperOption
 
+from gitslop.cli import habits
 from gitslop.errors import BadInput
 from gitslop.model import typed
 from gitslop.model.text import credentials
@@ -21,11 +22,19 @@ _DASHED_TEXT = re.compile(r"\A(?=-[^=]*\s)")
 _NUMBERS = re.compile(r"[\s,]*[0-9][0-9\s,]*")
 # Nobody gives these a value, so they don't come between an option and the next word.
 _NEUTRAL = ("--json", "--offline", "--allow-secret")
+_WITH_NUMBER = re.compile(r"(-[a-zA-Z]?)([0-9]+)")  # `-p1`, or git's `-5`.
+_FIELD_NAMES = re.compile(
+    r"(number|id|title|body|state|labels|url)(,[a-zA-Z]+)+"
+)  # As gh has them.
+
+Options = dict[str, TyperOption]
 
 
 class Words(NamedTuple):
     for_parser: list[str]
     follows: dict[str, str]  # The arguments that stand right after an option, and that option.
+    # Those that may be the next word of an option's unquoted text, and that option with its value.
+    continues: dict[str, str]
 
 
 class _Given(NamedTuple):
@@ -33,10 +42,38 @@ class _Given(NamedTuple):
 
     option: TyperOption | None
     value: str | None
+    may_go_on: bool = False  # The value is one word of free text, so its quotes may be missing.
 
 
-def _is_option(word: str) -> bool:
+def is_option(word: str) -> bool:
     return word.startswith("-") and word != "-" and not _DASHED_TEXT.match(word)
+
+
+def as_argument(text: str) -> str:
+    """The text in a form that the parser takes for an argument, whatever it begins with."""
+    return MASK + text if is_option(text) else text
+
+
+def options_of(command: TyperCommand) -> Options:
+    options = (each for each in command.params if isinstance(each, TyperOption))
+    return {name: option for option in options for name in option.opts}
+
+
+def name_and_value(word: str) -> tuple[str, str | None]:
+    """Split an option from the value that is joined to it, if one is."""
+    if short := _WITH_NUMBER.fullmatch(word):
+        return "-n" if short[1] == "-" else short[1], short[2]
+    name, joined, value = word.partition("=")
+    return name, value if joined else None
+
+
+def option_for(name: str, options: Options) -> TyperOption | None:
+    """The option of this name, or the one that other tools call so."""
+    if name in options:
+        return options[name]
+    name = name.replace("_", "-")
+    meant = (name, *habits.spellings().get(name, ()))
+    return next((options[each] for each in meant if each in options), None)
 
 
 def _leaves(annotation: Any) -> list[Any]:
@@ -52,36 +89,52 @@ def _meant(option: TyperOption, text: str) -> list[Any]:
     """The values that the text stands for, as the parser takes them."""
     kind = option.type_descriptor.validation_annotation
     found = typed.value(option.name, [text] if option.multiple else text, kind)
-    return found if option.multiple else [found]  # type: ignore[no-any-return]
+    return found if option.multiple else [found]
 
 
-def _read(options: dict[str, TyperOption], words: list[str]) -> Iterator[_Given]:
+def _next_value(name: str, options: Options, words: list[str]) -> str:
+    """Take the value that follows the option, unless it reads as another option."""
+    value = words.pop(0)
+    other = name_and_value(value)[0]
+    # `--label -a` removes a label, so other tools' options count only after one of theirs.
+    if value == "--" or other in options or (name not in options and option_for(other, options)):
+        raise BadInput(
+            f"{name} needs a value, but {value} follows it; "
+            f"if that is the value, write {name}={value}"
+        )
+    return value
+
+
+def _read(options: Options, words: list[str]) -> Iterator[_Given]:
     """Takes from `words` up to `--`, or up to a mistake that the parser will explain."""
     while words:
-        if not _is_option(words[0]):
+        if not is_option(words[0]):
             yield _Given(None, words.pop(0))
             continue
-        name, joined, value = words[0].partition("=")
-        option = options.get(name)
-        if option is None or (joined if option.is_flag else not joined and len(words) == 1):
+        name, joined = name_and_value(words[0])
+        option = option_for(name, options)
+        if option is None or (option.is_flag and joined is not None):
+            return
+        if not option.is_flag and joined is None and len(words) == 1:
+            words[0] = option.opts[0]
             return
         del words[0]
         if option.is_flag:
+            if name == "--json" and words and _FIELD_NAMES.fullmatch(words[0]):
+                raise BadInput(
+                    "--json takes no list of fields, and prints them all; pick some with jq, as in "
+                    "`git slop list --json | jq '.tickets[] | {handle, name}'`"
+                )
             yield _Given(option, None)
             continue
-        if not joined:
-            value = words.pop(0)
-            if value == "--" or value.partition("=")[0] in options:
-                raise BadInput(
-                    f"{name} needs a value, but {value} follows it; "
-                    f"if that is the value, write {name}={value}"
-                )
+        value = _next_value(name, options, words) if joined is None else joined
         if option.multiple and int in _kinds(option) and _NUMBERS.fullmatch(value):
             while words and _NUMBERS.fullmatch(words[0]):
                 value += f",{words.pop(0)}"
             yield from (_Given(option, number) for number in re.findall("[0-9]+", value))
         else:
-            yield from (_Given(option, str(each)) for each in _meant(option, value))
+            may_go_on = option.metavar in ("TEXT", "NOTE") and joined is None and value.isalpha()
+            yield from (_Given(option, str(each), may_go_on) for each in _meant(option, value))
 
 
 def _is_stray(word: str, option: TyperOption, slots: list[TyperArgument], filled: int) -> bool:
@@ -89,7 +142,7 @@ def _is_stray(word: str, option: TyperOption, slots: list[TyperArgument], filled
     slot = slots[min(filled, len(slots) - 1)] if slots else None
     unquoted = word != "-" and len(word.split()) == 1
     if choices := [kind for kind in _kinds(option) if isinstance(kind, str)]:
-        return word in choices
+        return any(each in choices for each in _meant(option, word))
     if not filled:
         return False  # Options may come first, as they do with xargs.
     if option.is_flag:
@@ -120,20 +173,20 @@ def _stray(word: str, after: _Given) -> BadInput:
 def checked(command: TyperCommand, arguments: list[str]) -> Words:
     """The words to parse, unless one of them could be read in two ways."""
     slots = [each for each in command.params if isinstance(each, TyperArgument)]
-    options = {
-        name: each for each in command.params if isinstance(each, TyperOption) for name in each.opts
-    }
-    rest, found, filled = list(arguments), Words([], {}), 0
+    options = options_of(command)
+    rest, found, filled = list(arguments), Words([], {}, {}), 0
     values: dict[str, str] = {}
     last: _Given | None = None
     for given in _read(options, rest):
-        option, value = given
+        option, value, _ = given
         if option is None:
             assert value is not None
             if last and last.option:
                 if _is_stray(value, last.option, slots, filled):
                     raise _stray(value, last)
                 found.follows[value] = last.option.opts[0]
+                if last.may_go_on and value.isalpha():
+                    found.continues[value] = f"{last.option.opts[0]} {last.value}"
             found.for_parser.append(_DASHED_TEXT.sub(MASK, value))
             last, filled = None, filled + 1
             continue

@@ -60,6 +60,8 @@ def _state(text: str) -> str:
 
 
 def _states(text: str) -> list[str]:
+    if "blocked" in map(word, split(text)):
+        raise BadInput("a blocked ticket keeps its state; `git slop list --blocked` finds them")
     groups = (_STATE_GROUPS.get(word(item), [_state(item)]) for item in split(text))
     return [state for group in groups for state in group]
 

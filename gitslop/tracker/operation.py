@@ -92,24 +92,36 @@ class Batch(Model):
         return max((outcome.exit_code for outcome in self.results), default=0)
 
 
+def _batch(refs: Sequence[str], run: Callable[[str], Model]) -> Batch:
+    outcomes = []
+    for ref in refs:
+        shown = ref.encode(errors="replace").decode()
+        try:
+            outcomes.append(Outcome(ref=shown, ok=True, exit_code=0, result=run(ref)))
+        except SlopError as error:
+            code = error.exit_code
+            outcomes.append(Outcome(ref=shown, ok=False, exit_code=code, error=str(error)))
+    failed = sum(not outcome.ok for outcome in outcomes)
+    return Batch(results=outcomes, ok=not failed, succeeded=len(refs) - failed, failed=failed)
+
+
 def each(
     body: Callable[Concatenate[Writer, str, P], Model],
 ) -> Callable[Concatenate[Writer, Sequence[str], P], Batch]:
     """Make a body take several tickets, in one commit. One that fails doesn't stop the others."""
 
     def on_each(writer: Writer, refs: Sequence[str], /, *args: P.args, **kwargs: P.kwargs) -> Batch:
-        outcomes = []
-        for ref in refs:
-            shown = ref.encode(errors="replace").decode()
-            try:
-                with writer.transaction.all_or_nothing():
-                    result = body(writer, ref, *args, **kwargs)
-                    writer.propagate()
-                outcomes.append(Outcome(ref=shown, ok=True, exit_code=0, result=result))
-            except SlopError as error:
-                code = error.exit_code
-                outcomes.append(Outcome(ref=shown, ok=False, exit_code=code, error=str(error)))
-        failed = sum(not outcome.ok for outcome in outcomes)
-        return Batch(results=outcomes, ok=not failed, succeeded=len(refs) - failed, failed=failed)
+        def run(ref: str) -> Model:
+            with writer.transaction.all_or_nothing():
+                result = body(writer, ref, *args, **kwargs)
+                writer.propagate()
+            return result
+
+        return _batch(refs, run)
 
     return on_each
+
+
+def one_by_one(read: Callable[..., Model]) -> Callable[..., Batch]:
+    """Make an operation that reads one ticket take several."""
+    return lambda workspace, refs, **given: _batch(refs, lambda ref: read(workspace, ref, **given))

@@ -14,7 +14,7 @@ from contextlib import closing, suppress
 from importlib import import_module
 from pathlib import Path
 
-from gitslop.cli import app
+from gitslop.cli import app, translating
 from gitslop.cli.command import load, names
 from gitslop.model import ids
 from gitslop.model.base import Model
@@ -33,6 +33,7 @@ _REQUEST_SECONDS = 30
 def preload() -> None:
     """Do all that a command would do before it looks at a repository."""
     for name in names():
+        translating.forms_of(name)
         if not load(name).own_process:
             app.parser_of(name).make_context(name, [], resilient_parsing=True)
     for imported_late in ("gitslop.tracker.code.scan", "resource", "encodings.utf_8_sig"):

@@ -36,6 +36,9 @@ def test_what_can_be_read_in_two_ways_is_refused(job):
         ("update job --priority 1 2", "takes one value"),
         ("done job --note fixed docs", "quote"),
         ("drop --reason see the docs job", "no ticket is called 'the'"),
+        ("done --note fixed docs job", "goes on from `--note fixed`"),
+        ("list --json number,title", "no list of fields"),
+        ("new Thing -d -p 1", "needs a value"),
         ("drop job - --reason no", "either"),
         ("plan job --check 1 and 2", "'and'"),
         ("plan job --check 1-2", "valid integer"),
@@ -57,7 +60,10 @@ def test_what_can_be_read_in_two_ways_is_refused(job):
 
 
 def test_options_and_arguments_still_mix_where_that_is_clear(job):
-    for line in ("--label z job docs", "job --priority 1 docs", "job --owner Lin -- docs"):
+    for line in (
+        *("--label z job docs", "job --priority 1 docs", "job --owner Lin -- docs"),
+        *("--progress=fixed docs job", "--progress fixed -- docs job", "job docs --label -a"),
+    ):
         assert job.slop("update", "--json", *line.split()).json["succeeded"] == 2
     assert job.json("new", "--label", "a", "Thing", "--summary=--draft")["state"] == "open"
     assert job.json("list", "--label", "x", "jo")["total"] == 1

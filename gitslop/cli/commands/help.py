@@ -2,8 +2,9 @@ import shutil
 import textwrap
 from typing import Annotated
 
+from gitslop.cli import habits, translating
 from gitslop.cli.call import Call
-from gitslop.cli.command import runs
+from gitslop.cli.command import names, runs
 from gitslop.cli.manual import ABOUT
 from gitslop.cli.reference import describe, groups
 from gitslop.cli.text import Page, Styled
@@ -46,6 +47,15 @@ def _overview(page: Page) -> None:
     _terms(page, summaries)
     page.line()
     page.line("`git slop help COMMAND` explains one. Begin with `git slop init`.")
+    page.line("The usual commands of beads, gh and git work too; see `git slop help habits`.")
+
+
+def _habits(page: Page, verb: str | None) -> None:
+    sections = {"From other tools": translating.explained(verb)}
+    if not verb:
+        options = {theirs: ours.replace(" ", ", ") for theirs, ours in habits.OPTIONS.items()}
+        sections["Options, each for the first that the command has"] = options
+    _terms(page, sections)
 
 
 def _explain(page: Page, command: str) -> None:
@@ -76,6 +86,10 @@ def help_(
             from importlib import metadata
 
             page.line(f"git slop {metadata.version('git-slop')}")
+        elif command == "habits":
+            _habits(page, None)
+        elif command in habits.verbs() and command not in names():
+            _habits(page, command)
         elif command:
             _explain(page, command)
         else:

@@ -6,6 +6,7 @@ from gitslop.cli.layout import branches, headline
 from gitslop.cli.text import Page, Piece, Styled
 from gitslop.model.times import local_time
 from gitslop.tracker.core.describe import age, other_fields
+from gitslop.tracker.operation import one_by_one
 from gitslop.tracker.views import relations
 from gitslop.tracker.views.show import LINKS_SHOWN, Detail, Landing, Shown, show
 from gitslop.tracker.views.tree import Tree
@@ -127,8 +128,9 @@ def _render_ticket(page: Page, shown: Shown) -> None:
             page.block(note.text, "    ")
 
 
-@renders("Looking", show)
+@renders("Looking", show, each=one_by_one(show))
 def show_(page: Page, shown: Shown) -> None:
+    page.gap()
     if shown.at:
         page.line(Styled(f"As it was at {local_time(shown.at)}", "yellow"))
     if shown.context is None:
