@@ -8,6 +8,8 @@ from gitslop.caller import programs
 from gitslop.errors import SlopError
 from gitslop.git.location import UNBOUND, Location
 
+NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
+
 
 class GitFailed(SlopError):
     """Git exited with an error that the caller had no use for."""
@@ -54,7 +56,7 @@ def attempt(
     """Run git and report how it went. With a deadline it prompts only if someone is there."""
     detached = deadline is not None and not attended()
     if detached:
-        env = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", **(env or {})}
+        env = {**NO_PROMPTS, **(env or {})}
     code, stdout, stderr = programs.run(
         *invocation(location, *arguments, env=env), input, deadline, detached=detached
     )

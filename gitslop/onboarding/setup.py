@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Annotated
 
 from gitslop.errors import BadInput
+from gitslop.git.no_tracker import NoTracker
 from gitslop.model.arguments import Arg
 from gitslop.model.base import Model
 from gitslop.onboarding.agents import AGENTS, AgentConfig
@@ -77,5 +78,5 @@ def set_up(
     files = Files(location.work_tree, location)
     (_remove if remove else _add)(files, AGENTS[agent])
     if not remove and not workspace.store.exists():
-        workspace.warn("there is no tracker in this repository yet; run `git slop init`")
+        workspace.warn(str(NoTracker(location, workspace.offline)))
     return SetUp(agent=agent, removed=remove, changed=files.save())

@@ -8,9 +8,10 @@ from typing import TypeVar
 
 from pygit2 import Oid, Signature
 
-from gitslop.errors import BadInput, NotFound
+from gitslop.errors import BadInput
 from gitslop.git import packing
 from gitslop.git.location import Location
+from gitslop.git.no_tracker import NoTracker
 from gitslop.git.remote import REF, overwriting_remotes
 from gitslop.store.caches import database
 from gitslop.store.caches.index import Index
@@ -44,6 +45,7 @@ class Store:
         """`merger` is the author of the commits that nobody asked for, such as merges."""
         self.location = location
         self.merger = merger
+        self._offline = offline
         self.progress = progress
         self.repository = Repository(location)
         self.connections = database.ConnectionPool()
@@ -67,7 +69,7 @@ class Store:
     def required_tips(self) -> tuple[Oid | None, Oid | None]:
         tips = self.tips()
         if not any(tips):
-            raise NotFound("there is no tracker in this repository; run `git slop init`")
+            raise NoTracker(self.location, self._offline)
         return tips
 
     def create(self, author: Author) -> None:

@@ -1,10 +1,30 @@
 """Which tickets and sessions belong to one agent, when several agents share a worktree."""
 
 import json
+from contextlib import suppress
+from typing import NamedTuple
 
-from gitslop.store.caches.conditions import AT_WORK, GIVEN
+from gitslop.errors import SlopError
+from gitslop.model import verdicts
+from gitslop.model.base import split_actor
+from gitslop.model.ticket import Ticket
+from gitslop.store.caches.conditions import AT_WORK, GIVEN, state_in
+from gitslop.tracker.core import perform
 from gitslop.tracker.core.reader import Reader
-from gitslop.tracker.operation import reads
+from gitslop.tracker.core.workspace import Workspace
+from gitslop.tracker.operation import operation, reads
+from gitslop.tracker.remote import publishing
+
+_SUBMISSIONS_READ = 200
+
+
+class SentBack(NamedTuple):
+    handle: str
+    name: str
+    branch: str | None
+    requests: list[str]
+    held: bool  # It has been started again.
+    surely_own: bool  # Otherwise an agent of the same name did the work.
 
 
 @reads
@@ -27,6 +47,56 @@ def current_tickets(reader: Reader, harness_session: str | None) -> tuple[list[s
     chosen = own or held
     in_progress = [ticket for ticket in chosen if ticket.state == "in_progress"]
     return [reader.handle(ticket.id) for ticket in in_progress or chosen], bool(own)
+
+
+def _submitted(reader: Reader, harness_session: str | None) -> list[tuple[Ticket, bool]]:
+    """The agent's live tickets that have been up for review, and whether each is surely its own.
+
+    A worktree forgets a session that has ended, so this goes by the last claim and the branch.
+    """
+    workspace, found = reader.workspace, []
+    branch, namesake = workspace.head()[0], None
+    with suppress(SlopError):  # Reading needs no identity.
+        namesake = f"agent:{split_actor(workspace.actor)[1]}"
+    sql = f"""SELECT id FROM tickets WHERE {state_in("open", "in_progress", "review")}
+        AND head IS NOT NULL ORDER BY branch IS ? DESC, state_at DESC LIMIT {_SUBMISSIONS_READ}"""
+    for ticket in map(reader.view.ticket, reader.index.column(sql, branch)):
+        if not ticket.claim_chain or (ticket.active_claim and not reader.holds(ticket)):
+            continue
+        claim = ticket.claim_chain[-1]
+        same_session = harness_session and claim["claim"].get("harness_session") == harness_session
+        sure = bool(same_session or (branch and ticket.get("branch") == branch))
+        if ticket.active_claim or (not workspace.session and (sure or claim["actor"] == namesake)):
+            found.append((ticket, sure or bool(workspace.session)))
+    return found
+
+
+def _sent_back(reader: Reader, harness_session: str | None) -> list[SentBack]:
+    found = []
+    for ticket, sure in _submitted(reader, harness_session):
+        # In review, the work may have answered a request already.
+        standing = verdicts.unanswered if ticket.state == "review" else verdicts.change_requests
+        if requests := [verdicts.describe(each) for each in standing(ticket)]:
+            handle, held = reader.handle(ticket.id), ticket.state == "in_progress"
+            found.append(SentBack(handle, ticket.name, ticket.get("branch"), requests, held, sure))
+    return sorted(found, key=lambda each: not each.surely_own)
+
+
+@operation
+def sent_back(workspace: Workspace, harness_session: str | None) -> list[SentBack]:
+    """Find the agent's work on which changes were requested, what is surely its own first.
+
+    If some of its work is in review, this fetches first, since reviewers work in other clones.
+    """
+
+    def awaits_verdict(reader: Reader) -> bool:
+        return any(ticket.state == "review" for ticket, _ in _submitted(reader, harness_session))
+
+    if (remote := workspace.remote) and not workspace.offline:
+        with suppress(SlopError):
+            if perform.read(workspace, awaits_verdict):
+                publishing.fetch(workspace, remote)
+    return perform.read(workspace, lambda reader: _sent_back(reader, harness_session))
 
 
 def with_ended_session(reader: Reader, sessions: dict[str, str]) -> list[str]:

@@ -1,21 +1,22 @@
 """`instructions`: the loop and its house rules, for an agent that has never seen the tracker."""
 
+from itertools import chain
+
 from gitslop.errors import BadInput
 from gitslop.model.base import Model
 from gitslop.tracker.code import base_branch
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.operation import reads
-
-ROLE_KEY = "role:"
-_MEMORY_CHARACTERS = 6000
+from gitslop.tracker.views import memory_index
+from gitslop.tracker.views.memory_index import ROLE_KEY
 
 _OPENING = """\
 # Working with git slop
 
 This repository's work is tracked in git slop: tickets, stored in git and shared with other agents
 and people. It outlasts your context, so write there what the next reader will need. REF is a
-ticket's handle or slug. The `slop` MCP tools have the same names as the commands; use them where a
-sandbox stops a command from writing.
+ticket's handle or slug. The `slop` MCP tools have the same names as the commands; use them where
+your shell can't write or reach the remote.
 """
 
 LOOPS = {
@@ -26,14 +27,16 @@ LOOPS = {
 2. Otherwise claim one before touching code: `git slop start REF` for one that you were given, or
    `git slop start --next` for the best of `git slop ready`. Read the context that it prints: the
    spec, the decisions already made, and what earlier sessions left for you. Hold one ticket at a
-   time.
+   time, and work on a branch of its own, not on the base branch.
 3. Write down your steps with `git slop plan REF "STEP" "STEP"`, and tick each with
    `git slop plan REF --check 1`. If the ticket is too big for one session,
    `git slop split REF "NAME" "NAME"`.
 4. Do the work. Keep findings and dead ends with `git slop scratch REF "TEXT" --append`, so that
    nobody has to find them twice.
-5. Verify each acceptance criterion, then `git slop review REF`, with `--mr URL` if there is a
-   merge request. The ticket closes when its work lands. Work that needs no review ends with
+5. Verify each acceptance criterion. Commit, and push your branch unless this repository's rules say
+   otherwise: no git slop command does that for you. Then `git slop review REF`, with `--mr URL` if
+   there is a merge request. The ticket closes when its work lands. If changes are requested,
+   `git slop start REF` again and carry on with the same branch. Work that needs no review ends with
    `git slop done REF --outcome "WHAT IT DELIVERED"`.
 """,
     "lead": """\
@@ -47,8 +50,9 @@ You shape the work so that others can do it without you.
    `git slop new "NAME" --details "TEXT" --acceptance "CRITERION" --context "FILE"`. Break up large
    ones with `git slop split REF "NAME" "NAME"`, or file a whole graph with `git slop apply FILE`.
 3. Order them with `git slop update REF --priority 1 --blocked-by REF`. Tickets that would change
-   the same code should wait for each other. `git slop graph` draws the critical path.
-4. Hold back what is vague with `git slop draft REF`, and close what is no longer wanted with
+   the same code should wait for each other. In a shell, `git slop graph` draws the critical path.
+4. Tell a ticket's worker something with `git slop comment REF "TEXT"`. Hold back what is vague with
+   `git slop update REF --state draft`, and close what is no longer wanted with
    `git slop drop REF --reason "WHY"`.
 5. Check that `git slop ready` lists what should happen next.
 """,
@@ -61,8 +65,8 @@ You judge work against its ticket, and leave the fixing to its author.
    out of review.
 2. Read what was asked and decided with `git slop context REF`, and what was done with
    `git slop series REF --patch`.
-3. With that work checked out, run the project's checks through `git slop check REF`. Verify each
-   acceptance criterion yourself; a note that says so is no proof.
+3. Verify each acceptance criterion yourself; a note that says so is no proof. Run the project's
+   checks in your shell, since no tool runs code: `git slop check REF` needs no checkout.
 4. If all of them hold, `git slop approve REF`, which covers that exact commit. Otherwise
    `git slop approve REF --changes "WHAT AND WHY"`, in words that someone new can act on.
 5. Landing follows the repository's own policy. Don't approve your own work.
@@ -88,6 +92,13 @@ _RULES = """\
 - Keep what every later session should know with `git slop remember KEY "TEXT"`.
 - Put no secrets in tickets: all who can read the repository can read them.
 
+## When writes travel
+
+Claims, questions, answers and hand-offs reach the remote at once. New tickets, fields and comments
+follow within seconds, and your notes within minutes. `git slop sync` sends everything now: run it
+last if this machine won't outlive your session. If you may push only your own branch, run
+`git slop sync --in-branch` in a shell, and then push.
+
 Write notes for a reader who remembers nothing: name files, commands and results. Exit code 6 means
 that a rule refused you, and the message says what to do instead. Any long text may be `-`, to read
 it from stdin. Every command takes `--json`, and `git slop help` lists them all.
@@ -107,18 +118,6 @@ class Instructions(Model):
     text: str
 
 
-def _memory_section(memory: dict[str, str]) -> str:
-    lines, room = [], _MEMORY_CHARACTERS
-    for key, text in memory.items():
-        line = f"- {key}: {text.strip()}".replace("\n", "\n  ")
-        if len(line) <= room:
-            lines.append(line)
-            room -= len(line)
-    if left_out := len(memory) - len(lines):
-        lines.append(f"({left_out:,} of {len(memory):,} left out; `git slop memories` lists all)")
-    return "\n".join(["## Project memory", "", *lines, ""])
-
-
 @reads
 def instructions(reader: Reader, role: str = "dev", *, memory: bool = True) -> Instructions:
     """Print the loop and its house rules for an agent.
@@ -126,10 +125,9 @@ def instructions(reader: Reader, role: str = "dev", *, memory: bool = True) -> I
     The project's memory follows them. A team adds its own words for a role, or a role of its own,
     with `git slop remember role:NAME TEXT`.
     """
-    stored = {key: str(text) for key, text in reader.project().table("memory").items()}
     own_words = {
-        key.removeprefix(ROLE_KEY): stored.pop(key)
-        for key in list(stored)
+        key.removeprefix(ROLE_KEY): str(text)
+        for key, text in reader.project().table("memory").items()
         if key.startswith(ROLE_KEY)
     }
     if role not in LOOPS and role not in own_words:
@@ -142,6 +140,8 @@ def instructions(reader: Reader, role: str = "dev", *, memory: bool = True) -> I
         parts.append(_PRIVATE)
     if role in own_words:
         parts.append(f"## From this team, for the {role} role\n\n{own_words[role].strip()}\n")
-    if memory and stored:  # Callers that add a context pack leave it out, since that has it too.
-        parts.append(_memory_section(stored))
+    # Callers that add a context pack leave the memory out, since that has it too.
+    if memory and (facts := list(chain(*memory_index.lines(reader)))):
+        listed = "\n".join(fact.replace("\n", "\n  ") for fact in facts)
+        parts.append(f"## Project memory\n\n{listed}\n")
     return Instructions(role=role, text="\n".join(parts))

@@ -5,8 +5,11 @@ import shlex
 import pytest
 
 from gitslop.cli import app
+from gitslop.onboarding import session_start
 from gitslop.onboarding.agents import AGENTS
+from gitslop.tracker import api
 from gitslop.tracker.views.instructions import LOOPS
+from tests.support.landing import work
 
 
 def assert_commands_parse(text):
@@ -22,8 +25,16 @@ def test_every_command_shown_exists_with_those_flags(solo, role):
     text = solo.slop("instructions", "--role", role).out
     # A flag that is mentioned alone belongs to the command before it.
     assert_commands_parse(re.sub(r"`, with `(--)", r" \1", text))
-    assert 400 <= len(text.split()) <= 600
-    assert not re.search(r"git (commit|push)|\bpush\b|\bcommit your\b", text, re.IGNORECASE)
+    assert 400 <= len(text.split()) <= 750
+    assert "`git slop sync` sends everything now" in text
+    assert ("push your branch unless" in text) == (role == "dev")
+
+
+@pytest.mark.parametrize("role", LOOPS)
+def test_every_command_named_is_a_tool_unless_it_is_said_to_need_a_shell(solo, role):
+    named = set(re.findall(r"`git slop (\w+)", solo.api().instructions(role).text))
+    tools = {name for name, offer in api.offers().items() if offer.tool}
+    assert named - tools == {"help", *{"lead": ["graph"], "reviewer": ["check"]}.get(role, [])}
 
 
 def test_so_does_every_command_in_the_files_that_setup_writes():
@@ -72,6 +83,34 @@ def test_the_hook_restores_each_agents_own_ticket(solo):
     assert "Theirs" in briefing(solo, "b") and "Theirs" not in briefing(solo, "a")
     assert "Theirs" in briefing(solo, env={"SLOP_SESSION": session})
     assert briefing(solo, "c").startswith("2 git slop tickets")
+
+
+def test_the_hook_begins_with_changes_that_were_requested_in_another_clone(ada, grace):
+    job = work(ada)
+    assert "requested" not in session_start.briefing(ada.api(), None)
+    grace.api().sync()
+    grace.api().approve(job.id, changes="Name it better. " * 1000)
+    ada.api().start(ada.new("Other", details="Long " * 5000))
+    ada.git("switch", "--quiet", job.branch)
+    text = session_start.briefing(ada.api(), None)
+    assert text.startswith("Changes were requested") and len(text) < 8000
+    assert text.index("Name it better") < text.index("git slop start t-") < text.index("Long")
+    assert "requested" not in session_start.briefing(grace.api(), None)
+    grace.api().start(job.id)
+    ada.api().sync()
+    assert "requested" not in session_start.briefing(ada.api(), None)
+
+
+def test_a_fresh_clone_is_told_of_the_remotes_tracker(world, remote, ada):
+    fresh = world.clone(remote, "fresh", init=False)
+    notice = "the remote origin has a tracker, which this clone hasn't joined; run `git slop init`"
+    assert notice in briefing(fresh) and notice in fresh.slop("ready", code=4).err
+    assert "origin may have one" in fresh.slop("ready", "--offline", code=4).err
+    fresh.git("remote", "rename", "origin", "upstream")
+    fresh.git("remote", "add", "origin", world.remote("fork.git").path)
+    assert "`git slop init --remote upstream`" in fresh.slop("new", "Task", code=4).err
+    fresh.git("remote", "remove", "upstream")
+    assert "no tracker in this repository" in fresh.slop("ready", code=4).err
 
 
 def test_the_hook_never_stops_a_session(world):
