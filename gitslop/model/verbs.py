@@ -29,6 +29,8 @@ VERBS = {
     "ticket.dropped": Verb("dropped"),
     "ticket.reopened": Verb("reopened"),
     "ticket.recovered": Verb("recovered the log", "of", implies_state=False),
+    "ticket.undone": Verb("undid a change", "to", implies_state=False),
+    "ticket.attached": Verb("attached a file", "to"),
     "ticket.healed": Verb("gave a new slug", "to"),
     "session.started": Verb("started work", "on"),
     "session.stopped": Verb("stopped work", "on"),

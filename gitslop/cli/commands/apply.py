@@ -11,7 +11,7 @@ from gitslop.cli.text import Page
 from gitslop.errors import BadInput
 from gitslop.model.arguments import Arg
 from gitslop.model.text import limits, toml_keys
-from gitslop.tracker.bulk import apply
+from gitslop.tracker.bulk import apply, variables
 from gitslop.tracker.bulk.apply import Applied
 from gitslop.tracker.tickets import inputs
 
@@ -59,16 +59,21 @@ def _render(dry_run: bool, page: Page, applied: Applied) -> None:
 
 @runs("Shaping", apply.apply)
 def apply_(
-    call: Call, file: Annotated[str, Arg("TOML or JSON; - reads stdin", "FILE")], **given: Any
+    call: Call,
+    file: Annotated[str, Arg("TOML or JSON; - reads stdin", "FILE")],
+    *,
+    var: Annotated[list[str] | None, Arg("Replaces ${NAME}; repeats", "NAME=VALUE")] = None,
+    **given: Any,
 ) -> Applied:
     """Create or update a whole graph from a file.
 
     The file has a [[ticket]] table for each ticket, with the fields of `new`, and its entries name
     each other by slug. It is written in one commit, or not at all. Applying it again updates the
     same tickets. An entry with the name or slug of someone else's ticket is exit 6.
+    With --new it makes fresh tickets each time.
     """
     text = call.file(file, _FILE_BYTES)
     with inputs.naming("stdin" if file == "-" else file):
         entries = _entries(text)
-    applied = apply.apply(call.workspace, entries, **given)
+    applied = apply.apply(call.workspace, entries, variables=variables.parsed(var or []), **given)
     return call.emit(applied, partial(_render, "dry_run" in given))

@@ -1,12 +1,11 @@
 """`apply`: a whole graph of tickets, created or brought up to date in one commit."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, NamedTuple, cast
 
 from pydantic import SkipValidation
 
-from gitslop.errors import BadInput, Refused, SlopError
+from gitslop.errors import BadInput, Refused
 from gitslop.model import ids, lifecycle
 from gitslop.model.arguments import Arg
 from gitslop.model.base import Model
@@ -15,8 +14,9 @@ from gitslop.model.fields import Fields
 from gitslop.model.text import credentials, limits, slugs
 from gitslop.model.ticket import Ticket
 from gitslop.tracker import parameters
-from gitslop.tracker.bulk import lineage
+from gitslop.tracker.bulk import lineage, undo
 from gitslop.tracker.bulk.lineage import VIA, Lineage
+from gitslop.tracker.bulk.variables import Variables
 from gitslop.tracker.code import refresh
 from gitslop.tracker.core import perform
 from gitslop.tracker.core.rows import Row
@@ -47,14 +47,15 @@ class _Checked(NamedTuple):
     given: dict[str, Any]
 
 
-def _items(tickets: Sequence[PlanEntry]) -> list[_Checked]:
+def _items(tickets: Sequence[PlanEntry], variables: Variables | None) -> list[_Checked]:
     items: dict[str, _Checked] = {}
     for number, entry in enumerate(tickets, 1):
         parameters.check_value(f"entry {number}", entry, dict)
         label = credentials.masked(str(entry.get("slug") or entry.get("name") or ""))
         place = f"entry {number} ({label!r:.60})" if label else f"entry {number}"
         with inputs.naming(place):
-            given = inputs.expanded(inputs.dated(entry), PlanEntry)
+            filled = variables.filled(entry) if variables else entry
+            given = inputs.expanded(inputs.dated(filled), PlanEntry)
             if "slug" in given:
                 key = slugs.checked(given["slug"])
             elif "name" in given:
@@ -65,10 +66,6 @@ def _items(tickets: Sequence[PlanEntry]) -> list[_Checked]:
                 raise BadInput(f"{items[key].place} has the slug {key} too; give each its own")
         items[key] = _Checked(place, key, given)
     return list(items.values())
-
-
-class _Undo(SlopError):
-    """Takes back what a dry run recorded."""
 
 
 class _PlanWriter(Writer):
@@ -100,6 +97,8 @@ def _create(writer: _PlanWriter, item: _Checked, given: dict[str, Any]) -> str:
     if "name" not in given:
         raise BadInput(f"no ticket has the slug {item.key}; to create it, give a name")
     name = limits.checked_name(given["name"])
+    if "slug" in given:  # With --new, it may be taken.
+        given["slug"] = inputs.free_slug(writer, item.key)
     # Two clones that apply one file without the remote end up with one ticket.
     id = ids.derived_id("t", writer.plan.id, item.key, name)
     taken = writer.view.ticket(id).events
@@ -112,7 +111,10 @@ def _update(writer: Writer, id: str, item: _Checked, given: dict[str, Any]) -> N
     given.pop("slug", None)  # It may be the id from an import, which renames nothing.
     state = "draft" if item.given.get("draft") else "open"
     moves = "draft" in item.given and {ticket.state, state} == {"draft", "open"}
-    editing.write(writer, ticket, "ticket.updated", given, {"state": state} if moves else {})
+    base: dict[str, Any] = {"state": state} if moves else {}
+    if "name" in given and undo.was_dropped(ticket):
+        base = {"state": state, "reason": None}
+    editing.write(writer, ticket, "ticket.updated", given, base)
 
 
 def _stored(id: str, field: str, member: str) -> tuple[str, str, str]:
@@ -189,14 +191,15 @@ def _namesakes_refusal(writer: Writer, namesakes: list[tuple[_Checked, str]]) ->
     )
 
 
-def _apply(outer: Writer, adopt: bool, *items: _Checked) -> Applied:
+def _apply(outer: Writer, adopt: bool, new: bool, *items: _Checked) -> Applied:
     found = {}
     for item in items:
         with inputs.naming(item.place):
-            found[item.key] = _existing(outer, item)
+            found[item.key] = [] if new and "name" in item.given else _existing(outer, item)
     # An entry without a name can't be new: it names its ticket, as `update` does.
     named = {item.key: item.given for item in items if "name" in item.given}
-    writer = _PlanWriter(outer, lineage.trace(outer, named, found))
+    plan = lineage.trace(outer, named, found)
+    writer = _PlanWriter(outer, plan._replace(id=ids.random_id("p")) if new else plan)
     before = {key: ones[0] for key, ones in found.items() if ones} | writer.plan.own
     namesakes = [
         (item, before[item.key])
@@ -240,13 +243,6 @@ def _apply(outer: Writer, adopt: bool, *items: _Checked) -> Applied:
     return result
 
 
-def _rehearse(writer: Writer, adopt: bool, *items: _Checked) -> Applied:
-    with suppress(_Undo), writer.transaction.all_or_nothing():
-        result = _apply(writer, adopt, *items)
-        raise _Undo
-    return result
-
-
 @operation
 def apply(
     workspace: Workspace,
@@ -254,16 +250,25 @@ def apply(
     *,
     dry_run: Annotated[bool, Arg("Only show what would change")] = False,
     adopt: Annotated[bool, Arg("Let entries change tickets that this plan didn't make")] = False,
+    new: Annotated[bool, Arg("Make fresh tickets, as for a checklist")] = False,
+    variables: Mapping[str, str] | None = None,
 ) -> Applied:
     """Create the tickets that don't exist and update those that do: all of them, or none.
 
     Fields that an entry leaves out stay as they are. An entry with the name or slug of a ticket
     that this plan didn't make is refused, unless `adopt` is set. `dry_run` writes nothing.
+    With `new`, each entry with a name makes a fresh ticket. With that or `variables`, `${NAME}` in
+    a text is replaced.
     """
     if not tickets:
         raise BadInput("there are no tickets to apply; give at least one")
-    items = _items(tickets)
+    if new and adopt:
+        raise BadInput("--new and --adopt contradict each other; keep one")
+    filling = Variables(variables or {}) if new or variables else None
+    items = _items(tickets, filling)
+    if filling and filling.unused:
+        workspace.warn(f"no entry uses ${{{min(filling.unused)}}}")
     if dry_run:
         refresh.catch_up(workspace)
-        return perform.write(workspace, lambda writer: _rehearse(writer, adopt, *items))
-    return hands_off(_apply)(workspace, adopt, *items)
+        return perform.rehearse(workspace, lambda writer: _apply(writer, adopt, new, *items))
+    return hands_off(_apply)(workspace, adopt, new, *items)

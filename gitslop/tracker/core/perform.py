@@ -4,13 +4,14 @@ The body is a callback because it may have to run again: after a repair, or on a
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Generic, NamedTuple, TypeVar
 
 from pygit2 import Oid
 
 from gitslop.errors import SlopError
 from gitslop.store.tree.repository import Author
+from gitslop.tracker.core import own_commands
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer
@@ -51,7 +52,24 @@ def write_derived(workspace: Workspace, body: Callable[[Writer], T], *, wait: bo
     Unless `wait`, a lock that someone else holds makes it `Unwritable`.
     """
     written = transact(workspace, body, workspace.store.merger, confirmed=False, wait=wait)
-    return finish(workspace, written)
+    _warn(workspace, written)
+    return written.result
+
+
+class _Rehearsed(SlopError):
+    """Takes back what a dry run recorded."""
+
+
+def rehearse(workspace: Workspace, body: Callable[[Writer], T]) -> T:
+    """Return what a write would, and keep nothing of it."""
+
+    def taken_back(writer: Writer) -> T:
+        with suppress(_Rehearsed), writer.transaction.all_or_nothing():
+            result = body(writer)
+            raise _Rehearsed
+        return result
+
+    return write(workspace, taken_back)
 
 
 def transact(
@@ -81,7 +99,9 @@ def transact(
 
 
 def finish(workspace: Workspace, written: Written[T]) -> T:
-    """Give the warnings of a write that was kept, and return its result."""
+    """Note a write that was kept for `undo`, give its warnings, and return its result."""
+    if written.commit:
+        own_commands.record(workspace, written.commit)
     _warn(workspace, written)
     return written.result
 

@@ -25,7 +25,7 @@ from gitslop.store.tree import codec, layout, rewriting
 from gitslop.store.tree.repository import Content, MissingObject
 from gitslop.store.tree.snapshot import Snapshot, log_files
 from gitslop.tracker.code import carried
-from gitslop.tracker.core import journal, perform
+from gitslop.tracker.core import journal, own_commands, perform
 from gitslop.tracker.core.past import readable_events
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.workspace import Workspace
@@ -234,6 +234,8 @@ def redact(
     with exchange.network_turn(workspace):
         rewrite = store.rewrite(rebuild)
     if not dry_run:
+        if rewrite.events:  # So that `undo` doesn't take the command before this one.
+            own_commands.record(workspace, rewrite.after.commit)
         # So that `git gc` can drop the old commits.
         run.attempt(workspace.location, "reflog", "expire", "--expire-unreachable=now", REF)
     # These searches can take long, so writers don't wait for them.
