@@ -14,6 +14,7 @@ from gitslop.model.ticket import Ticket
 from gitslop.tracker.core.rows import Row, Session
 from gitslop.tracker.core.writer import Writer
 from gitslop.tracker.operation import each, hands_off
+from gitslop.tracker.tickets import duplicates
 
 Outcome = Annotated[
     str | None, Arg("What it delivered, for the tickets that follow", "TEXT", stdin="text")
@@ -131,15 +132,27 @@ def record_done(writer: Writer, ref: Ref, *, note: Note = None, outcome: Outcome
 
 
 def record_drop(
-    writer: Writer, ref: Ref, *, reason: Annotated[str, Arg("Why not", "TEXT", stdin="text")]
+    writer: Writer,
+    ref: Ref,
+    *,
+    reason: Annotated[str, Arg("Why not", "TEXT", stdin="text")] = "",
+    duplicate_of: Annotated[str | None, Arg("The ticket that stays", "REF")] = None,
 ) -> Moved:
-    """Close tickets that won't be done."""
-    if not reason.strip():
-        raise BadInput("the reason is empty; say why the ticket is dropped")
+    """Close tickets that won't be done.
+
+    With --duplicate-of, whatever waited for them waits for that ticket instead.
+    """
+    if not reason.strip() and duplicate_of is None:
+        raise BadInput("the reason is empty; say why with --reason, or give --duplicate-of REF")
     ticket = find_to_move(writer, ref)
     state = lifecycle.target_of("drop", ticket.state, writer.handle(ticket.id))
     _warn_if_held_elsewhere(writer, ticket)
-    return move(writer, ticket, "ticket.dropped", {"state": state, "reason": reason})
+    more: Change = {}
+    if duplicate_of is not None:
+        kept = duplicates.hand_over(writer, ticket, duplicate_of)
+        more = {"add": {"relates_to": [kept]}}
+        reason = f"Duplicate of {writer.handle(kept)}. {reason}".strip()
+    return move(writer, ticket, "ticket.dropped", {"state": state, "reason": reason}, more)
 
 
 stop = hands_off(record_stop)
