@@ -52,6 +52,7 @@ _MERGED_REQUEST = re.compile(
     re.MULTILINE,
 )
 _REVERTED = re.compile(r"^\W*This reverts commit ([0-9a-f]{40})", re.MULTILINE)
+_PICKED = re.compile(r"\(cherry picked from commit ([0-9a-f]{40})\)")
 _REVERT_SUBJECT = re.compile(r'^\W*Re(?:vert|apply) "(.*)".*', re.MULTILINE)
 _TRAILER_VALUE = re.compile(rf"{TRAILER.lower()}: *(\S+)")
 _TRAILER_LINE = re.compile(r"[A-Za-z0-9-]+: |\s|\(cherry picked from ")
@@ -117,6 +118,10 @@ def merged_request(message: str) -> int | None:
 
 def reverted_commits(message: str) -> list[str]:
     return _REVERTED.findall(message)
+
+
+def picked_commits(message: str) -> list[str]:
+    return _PICKED.findall(message)
 
 
 def reverted_subject(message: str) -> str | None:

@@ -17,7 +17,8 @@ from gitslop.tracker.code.linking import Code
 _SEARCHED_FOR_A_REVERTED_SUBJECT = 2000
 
 
-def _undone_by(code: Code, commit: Commit) -> list[str]:
+def undone_by(code: Code, commit: Commit) -> list[str]:
+    """Return the commits that this one reverts, going by its message."""
     message = commits.message(commit)
     if (named := messages.reverted_commits(message)) or not (
         title := messages.reverted_subject(message)
@@ -32,7 +33,7 @@ def _undone_by(code: Code, commit: Commit) -> list[str]:
 def revert_events(code: Code, commit: Commit) -> list[tuple[Ticket, Event]]:
     """Return an event for each done ticket whose landing this commit reverts or restores."""
     reader, sha, found = code.reader, str(commit.id), {}
-    for undone in _undone_by(code, commit):
+    for undone in undone_by(code, commit):
         for ticket in map(reader.view.ticket, code.linked_to(undone)):
             landing = code.history.get(ticket.get("landing", {}).get("commit"))
             if (

@@ -2,11 +2,13 @@
 
 from typing import Annotated
 
+from pydantic import Field
+
 from gitslop.errors import BadInput
-from gitslop.git.history import commit_named
+from gitslop.git.history import commit_named, is_merge
 from gitslop.model.arguments import Arg, Ref
 from gitslop.model.base import Model
-from gitslop.tracker.code import branches, linking, refresh, requests
+from gitslop.tracker.code import branches, linking, refresh, requests, shipped
 from gitslop.tracker.code.linking import Code
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
@@ -24,6 +26,12 @@ class Linked(Model):
 class Behind(Model):
     commit: show.Commit
     tickets: list[Row]
+
+
+class BehindRange(Model):
+    commits: int
+    tickets: list[Row] = Field(description="In the order of their first commits")
+    unlinked: int = Field(description="How many of the commits belong to no ticket, merges aside")
 
 
 @writes
@@ -54,10 +62,24 @@ def link(
     )
 
 
+def _behind_range(code: Code, old: str, new: str) -> BehindRange:
+    span = shipped.Range(code, shipped.commit_of(code, old), shipped.commit_of(code, new))
+    found = [(commit, sorted(span.tickets_of(commit))) for commit in span.commits]
+    return BehindRange(
+        commits=len(found),
+        tickets=code.reader.rows(dict.fromkeys(id for _, ids in found for id in ids)),
+        unlinked=sum(not (ids or is_merge(commit)) for commit, ids in found),
+    )
+
+
 @reads
-def which(reader: Reader, revision: Annotated[str, Arg("A commit", "REV")]) -> Behind:
-    """List the tickets behind a commit."""
+def which(
+    reader: Reader, revision: Annotated[str, Arg("A commit, or a range A..B", "REV")]
+) -> Behind | BehindRange:
+    """List the tickets behind a commit, or behind a range of commits."""
     code = Code(reader)
+    if ends := shipped.ends_of(revision):
+        return _behind_range(code, *ends)
     if code.history.get(revision) is None and (once := code.linked_to(revision)):
         subject = reader.view.ticket(once[0]).history(f"commit.{revision}")[:1]
         gone = show.Commit(sha=revision, subject=str(subject[0].value) if subject else "")
