@@ -5,7 +5,9 @@ word share the start of one of them, so a few look-ups in a sorted index find th
 """
 
 import re
-from collections.abc import Iterable, Set
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence, Set
+from itertools import chain
 
 from gitslop.model.text import slugs
 
@@ -17,6 +19,8 @@ _WORD = f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+"
 _ENDING = re.compile(r"(?<=\w{3})(ing|ed|es|e|(?<!s)s)\b")
 _ALIKE_FROM = 2 / 3
 _WORDS_TRIED_WITHOUT = 12
+_COMPARED_PER_CLUE = 8
+_SERIES_FROM = 3
 
 
 def _words(name: str) -> set[str]:
@@ -42,13 +46,44 @@ def probes(name: str) -> list[str]:
 
 def scores(name: str, filed: Iterable[tuple[str, str]]) -> dict[str, float]:
     """Score pairs of an id and a key by likeness to the name, up to 1. Drops those too unlike."""
-    ours, found = _words(name), {}
-    for id, key in filed:
-        theirs = set(key.split())
-        shared = len(ours & theirs) / len(ours | theirs)
-        if shared >= _ALIKE_FROM and not (_numbered(ours - theirs) and _numbered(theirs - ours)):
-            found[id] = shared
-    return found
+    ours = _words(name)
+    return {id: shared for id, key in filed if (shared := _likeness(ours, set(key.split())))}
+
+
+def _likeness(ours: Set[str], theirs: Set[str]) -> float:
+    shared = len(ours & theirs) / len(ours | theirs)
+    if shared < _ALIKE_FROM or (_numbered(ours - theirs) and _numbered(theirs - ours)):
+        return 0
+    return shared
+
+
+def pairs(keys: Sequence[str]) -> Iterator[tuple[int, int, float]]:
+    """Yield the positions of a key and of an earlier one that is like it, and their likeness.
+
+    A key is compared only with a few that share a clue with it: all its words, all but one, or a
+    rare word. So the work grows with the number of keys, and not with its square.
+    """
+    names = [frozenset(key.split()) for key in keys]
+    uses = Counter(chain.from_iterable(names))
+    # The sum of their hashes stands for a set of words, since it is quick to leave one out.
+    wholes = [sum(map(hash, words)) for words in names]
+    distinct = dict(zip(wholes, names, strict=True))
+    variants = Counter(whole - hash(word) for whole, words in distinct.items() for word in words)
+    earlier: dict[int | str, list[int]] = {}
+    for position, (words, whole) in enumerate(zip(names, wholes, strict=True)):
+        rests = (whole - hash(word) for word in words)
+        clues: list[int | str] = [whole, *(r for r in rests if variants[r] > 1 or r in distinct)]
+        clues += [word for word in words if 1 < uses[word] <= _COMPARED_PER_CLUE]
+        for other in sorted({each for clue in clues for each in earlier.get(clue, ())}):
+            theirs = names[other]
+            # Several names that differ in the same one word are a series, as with each browser.
+            swapped = words - theirs if len(words) == len(theirs) else ()
+            if len(swapped) == 1 and variants[whole - hash(*swapped)] >= _SERIES_FROM:
+                continue
+            if likeness := _likeness(words, theirs):
+                yield position, other, likeness
+        for clue in clues:
+            earlier[clue] = [*earlier.get(clue, ())[: _COMPARED_PER_CLUE - 1], position]
 
 
 def _numbered(words: Set[str]) -> bool:
