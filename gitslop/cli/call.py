@@ -94,8 +94,8 @@ class Call:
             _bounded(self._stdin(limits.TEXT_BYTES), limits.TEXT_BYTES, "stdin"), "stdin"
         )
 
-    def file(self, path: str, limit: int = limits.TEXT_BYTES) -> str:
-        """A file as people save it, with a byte-order mark or CRLF. `-` stands for stdin."""
+    def bytes_of(self, path: str, limit: int) -> bytes:
+        """A file's content. `-` stands for stdin."""
         if path == "-":
             data = self._stdin(limit)
         else:
@@ -103,7 +103,11 @@ class Call:
                 data = files.read(path, limit + 1)
             except OSError as error:
                 raise BadInput(f"can't read {path}: {error.strerror}") from None
-        return decoded(_bounded(data, limit, path), path, "utf-8-sig").replace("\r\n", "\n")
+        return _bounded(data, limit, path)
+
+    def file(self, path: str, limit: int = limits.TEXT_BYTES) -> str:
+        """A text file as people save it, with a byte-order mark or CRLF."""
+        return decoded(self.bytes_of(path, limit), path, "utf-8-sig").replace("\r\n", "\n")
 
     def rendered(self, result: M, render: Callable[[Page, M], None]) -> str:
         if self.json:

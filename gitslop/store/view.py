@@ -170,7 +170,10 @@ class Transaction(View):
         return [remarks[number] for number in range(count)]
 
     def add_files(self, files: Mapping[str, bytes]) -> None:
-        """Add files that we can't read, unless their place is taken."""
+        """Add files that we can't read, unless their place is taken.
+
+        A redacted attachment is empty, and replaces its earlier content as it does in a merge.
+        """
         snapshot = self.snapshot
 
         def is_free(path: str) -> bool:
@@ -180,7 +183,8 @@ class Transaction(View):
             return not taken and all(snapshot.content(each) is None for each in (*above, path))
 
         for path, content in files.items():
-            if is_free(path):
+            earlier = snapshot.content(path) if layout.attaching_event(path) else None
+            if is_free(path) or (earlier and not content and snapshot.repository.size(earlier)):
                 snapshot.changes[path] = content
         if files:
             self.index.catch_up(snapshot, snapshot.commit)

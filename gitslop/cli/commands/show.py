@@ -11,6 +11,9 @@ from gitslop.tracker.views import relations
 from gitslop.tracker.views.show import LINKS_SHOWN, Detail, Landing, Shown, show
 from gitslop.tracker.views.tree import Tree
 
+_NOTE_CHARACTERS = 2000
+_NOTE_LINES = 40
+
 
 def _reversal(landing: Landing) -> str:
     if landing.reverted_by == landing.commit:
@@ -101,6 +104,25 @@ def _render_tree(page: Page, tree: Tree, focus: str) -> None:
         page.line(Styled(f"  and {more:,} more; --limit 0 shows all", "dim"))
 
 
+def _render_note(page: Page, shown: Shown, text: str) -> None:
+    start = "\n".join(text[:_NOTE_CHARACTERS].split("\n")[:_NOTE_LINES])
+    rest = 0 if shown.full else len(text.rstrip()) - len(start)
+    page.block(start if rest > 0 else text, "    ")
+    if rest > 0:
+        command = f"git slop show {shown.ticket.handle} --full"
+        page.line(Styled(f"    ({rest:,} more characters; `{command}` prints all)", "dim"))
+
+
+def _render_attachments(page: Page, ticket: Detail) -> None:
+    page.heading("Attachments")
+    for file in ticket.attachments:
+        size = "not in this clone" if file.size is None else f"{file.size:,} bytes"
+        page.line(
+            f"  {file.name}  ", Styled(f"{size}, {file.by}, {age(file.at)}, {file.id}", "dim")
+        )
+    page.line(Styled(f"  (`git slop attach {ticket.handle} --get NAME` prints one)", "dim"))
+
+
 def _render_ticket(page: Page, shown: Shown) -> None:
     ticket = shown.ticket
     headline(page, ticket)
@@ -120,12 +142,14 @@ def _render_ticket(page: Page, shown: Shown) -> None:
     if ticket.commits:
         page.heading("Commits")
         page.table(([Styled(c.sha[:12], "yellow"), c.subject] for c in ticket.commits), "  ")
+    if ticket.attachments:
+        _render_attachments(page, ticket)
     if ticket.notes:
         cut = len(ticket.notes) < ticket.note_count
         page.heading(f"Last {len(ticket.notes)} of {ticket.note_count} notes" if cut else "Notes")
         for note in ticket.notes:
             page.line(Styled(f"  {note.by}, {age(note.at)}", "dim"))
-            page.block(note.text, "    ")
+            _render_note(page, shown, note.text)
 
 
 @renders("Looking", show, each=one_by_one(show))

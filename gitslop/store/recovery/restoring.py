@@ -130,7 +130,10 @@ def restore(repository: Repository, index: Index, by: Author) -> str | None:
     expected = list(losses.indexed(index))
     for path, part in unreadable(repository, base, latest) if latest else ():
         is_unknown_file = path.rpartition("/")[2] and layout.locate(path)[0] is None
-        if is_unknown_file or latest != indexed:  # Of logs, a current index tells more exactly.
+        # Of logs, a current index tells more exactly.
+        if (
+            is_unknown_file or layout.attaching_event(path) or latest != indexed
+        ):  # Of logs, a current index tells more exactly.
             expected.append(part)
     losses.record(Snapshot(repository, restored), expected)
     if ours and not rewritten and is_whole(repository, ours):

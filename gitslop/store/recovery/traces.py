@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pygit2 import Oid
 from pygit2.enums import SortMode
 
+from gitslop.model import attachments
 from gitslop.model.events import Event
 from gitslop.model.text import redaction
 from gitslop.store.tree import layout
@@ -32,6 +33,8 @@ def _trace(
     ):
         return None
     data = repository.read(content)
+    if layout.attaching_event(path):
+        data = attachments.text_in(data).encode()
     if not any(map(data.lower().__contains__, clues)):
         return None
     if name == layout.LOG and (log := readable_log(repository, data)):

@@ -9,11 +9,13 @@ MARKER = "slop.toml"
 LOG = "events.toml"
 SUMMARY = "ticket.toml"
 UNREADABLE = "unreadable"
+ATTACHMENTS = "attachments"
 _DEEPEST = 32
 
 _KNOWN = (
     rf"(?:tickets/(.)/(.)/(?=t-\1\2)({ids.TICKET_ID})|{ids.PROJECT})/"
-    rf"({re.escape(LOG)}|{re.escape(SUMMARY)}|{UNREADABLE}/[0-9a-f]{{40}})"
+    rf"({re.escape(LOG)}|{re.escape(SUMMARY)}|{UNREADABLE}/[0-9a-f]{{40}}"
+    rf"|{ATTACHMENTS}/e-[0-9a-z]{{12}})"
 )
 _KNOWN_FILE = re.compile(_KNOWN)
 _BELOW_A_KNOWN_FILE = re.compile(rf"(?:{_KNOWN}|{re.escape(MARKER)})/")
@@ -30,6 +32,20 @@ def log_path(log_id: str) -> str:
 def aside_path(log_id: str, blob: object) -> str:
     """Return where a damaged log is kept. An empty file there means that it was dismissed."""
     return f"{folder(log_id)}/{UNREADABLE}/{blob}"
+
+
+def attachment_path(log_id: str, event_id: str) -> str:
+    """Return where an event's attachment is kept. An empty file there means that it was redacted.
+
+    It is emptied because a merge restores what is missing, and prefers the bytes that sort first.
+    """
+    return f"{folder(log_id)}/{ATTACHMENTS}/{event_id}"
+
+
+def attaching_event(path: str) -> str | None:
+    """Return the id of the event whose attachment is at that path, if it is one."""
+    inner, _, event_id = (locate(path)[1] or "").partition("/")
+    return event_id if inner == ATTACHMENTS else None
 
 
 def locate(path: str) -> tuple[str, str] | tuple[None, None]:

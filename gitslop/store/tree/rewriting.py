@@ -29,7 +29,11 @@ def _scrubbed(
         name = layout.locate(path)[1]
         if entry is None or name in (None, layout.SUMMARY):
             continue
-        if name != layout.LOG:
+        if event_id := layout.attaching_event(path):
+            is_gone = event_id in by_id and "attachment" not in by_id[event_id]
+            if (is_gone or path in emptied) and repository.size(entry):
+                changes[path] = b""
+        elif name != layout.LOG:
             data = repository.read(entry)
             if path in emptied or any(id.encode() in data for id in by_id):
                 changes[path] = b""
@@ -64,6 +68,7 @@ def without_text(
     """Rebuild the commits after `published` without the redacted text, and return the new tip.
 
     Damaged copies of those logs are emptied if they hold a stub's event, or are among `emptied`.
+    So is the attachment of a stub that has lost it.
     """
     walk = repository.git.walk(tip, SortMode.TOPOLOGICAL | SortMode.REVERSE)
     if published:

@@ -97,6 +97,8 @@ def _phrases(payload: Mapping[str, Any]) -> Iterator[str]:
             yield f"{field} {brief(' '.join(named))}"
     if check := payload.get("check"):
         yield f"{brief(check['command'])} {'failed' if check['exit_code'] else 'passed'}"
+    if isinstance(attachment := payload.get("attachment"), dict):
+        yield brief(attachment.get("name"))
     if usage := payload.get("usage"):
         yield ", ".join(f"{name} {brief(amount)}" for name, amount in usage.items())
     texts = (payload.get("question", {}).get("text"), payload.get("note"), payload.get("failure"))

@@ -37,17 +37,20 @@ def _new_credentials(view: View, ticket: Ticket, event: Event) -> Iterator[tuple
             yield from ((key, each) for each in found if not each.text.startswith(known))
 
 
+def refusal(credential: Credential, place: str) -> BadInput:
+    return BadInput(
+        f"there is a credential ({credential.kind}) in the {place}, and the tracker's history is "
+        "permanent, so nothing was stored. Take it out; if it only looks like one, repeat the "
+        "command with --allow-secret"
+    )
+
+
 def screened(view: View, ticket: Ticket, event: Event, warn: Callable[[str], None]) -> Event:
     """Refuse an event whose author gave a new credential, and mask those that tools gave."""
     fields = cast(dict[str, Any], event)
     for key, credential in list(_new_credentials(view, ticket, event)):
         if key not in _MASKED:
-            place = credentials.masked(key).removesuffix("_md")
-            raise BadInput(
-                f"there is a credential ({credential.kind}) in the {place}, and the tracker's "
-                "history is permanent, so nothing was stored. Take it out; if it only looks like "
-                "one, repeat the command with --allow-secret"
-            )
+            raise refusal(credential, credentials.masked(key).removesuffix("_md"))
         holder = fields if key in fields else fields["set"]
         holder[key] = credentials.masked_within(holder[key])
         warn(f"a credential ({credential.kind}) in the {key} was masked")

@@ -3,7 +3,7 @@
 Both classes have the same members. `stubs` makes the stubs. `is_in` says whether an event holds the
 text, and `may_be_in` whether it might. A file can only pass the first test if it holds one of the
 `clues`, and the second if it holds one of the `wider_clues`. `keeping` lists the stubs that had to
-keep some text, and `emptied` the damaged files to empty.
+keep some text, and `emptied` the attachments and damaged files to empty.
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,8 +11,9 @@ from collections.abc import Iterable, Iterator
 from pygit2 import Oid
 
 from gitslop.errors import BadInput
+from gitslop.model import attachments
 from gitslop.model.events import Event, writes
-from gitslop.model.text import masking, redaction
+from gitslop.model.text import credentials, masking, redaction
 from gitslop.store.recovery import traces
 from gitslop.store.recovery.traces import Trace
 from gitslop.store.tree import codec, layout
@@ -31,21 +32,32 @@ class TextTarget:
 
     def stubs(self, snapshot: Snapshot, published: Oid | None) -> dict[str, list[Event]]:
         """Make the stubs for each log that holds the text, now or in an unpublished commit."""
-        found: dict[str, list[Event]] = {}
+        found: dict[str, None] = {}
         earlier = traces.in_history(snapshot.repository, self.clues, snapshot.commit, published)
         for source in (traces.in_tree(snapshot, self.clues), earlier):
             for trace in source:
                 log_id, name = layout.locate(trace.path)
                 if log_id and name != layout.LOG and self.sought.is_in(trace.rest):
                     self.emptied.add(trace.path)
-                    found.setdefault(log_id, [])
-                elif log_id and not found.get(log_id) and any(map(self.is_in, trace.events)):
-                    found[log_id] = self._stubs(readable_events(snapshot, log_id))
-        return found
+                    found[log_id] = None
+                elif log_id and any(map(self.is_in, trace.events)):
+                    found[log_id] = None
+        return {log_id: self._stubs(log_id, readable_events(snapshot, log_id)) for log_id in found}
 
-    def _stubs(self, log: list[Event]) -> list[Event]:
+    def _stubs(self, log_id: str, log: list[Event]) -> list[Event]:
         hide = self.sought.hiding_in(log)
-        return [stub for event in log if (stub := codec.masked_stub(event, hide)) is not event]
+
+        def stub_of(event: Event) -> Event:
+            # A file can only go as a whole, and its name and digest go with it.
+            path = layout.attachment_path(log_id, event["id"])
+            if "attachment" in event and path in self.emptied:
+                event = redaction.blank(redaction.masked(event, hide), ())
+            stub = codec.masked_stub(event, hide)
+            if "attachment" not in stub:
+                self.emptied.update([path] if "attachment" in event else ())
+            return stub
+
+        return [stub for event in log if (stub := stub_of(event)) is not event]
 
     def is_in(self, event: Event) -> bool:
         names = (event["actor"].partition(":")[2], event.get("source", "").partition(":")[2])
@@ -85,7 +97,7 @@ class EventsTarget:
                     raise BadInput(
                         f"{event['id']} holds no text of its own; redact the event that wrote it"
                     )
-                texts |= said
+                texts |= said | self._empty_attachment(snapshot, log_id, event)
                 self._words |= masking.words(redaction.user_texts(event))
                 labels.update(key.removeprefix("labels:") for key, _ in writes(event))
             copies = {copy["id"] for event in named for copy in redaction.copies(event, log)}
@@ -98,6 +110,15 @@ class EventsTarget:
             ]
         self.sought = masking.echoes(texts, labels)
         return found
+
+    def _empty_attachment(self, snapshot: Snapshot, log_id: str, event: Event) -> set[str]:
+        """Mark the event's file to be emptied, if it has one. Returns the credentials in it."""
+        path = layout.attachment_path(log_id, event["id"])
+        content = snapshot.content(path)
+        if content is None or not (data := snapshot.repository.read(content)):
+            return set()
+        self.emptied.add(path)
+        return {credential.text for credential in credentials.found(attachments.text_in(data))}
 
     def is_in(self, event: Event) -> bool:
         is_named = event["id"] in self._ids and not redaction.is_blank(event)

@@ -18,7 +18,7 @@ from gitslop.tracker.core.paging import DEFAULT_LIMIT, check_page
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Plan, Question, Row, Session
 from gitslop.tracker.operation import reads
-from gitslop.tracker.tickets import conflicts
+from gitslop.tracker.tickets import attaching, conflicts
 from gitslop.tracker.tickets.conflicts import Conflict
 from gitslop.tracker.views import relations
 from gitslop.tracker.views.briefing import linked_commits
@@ -99,6 +99,7 @@ class Detail(Row):
     cycle: int
     review: Review | None
     commits: list[Commit]
+    attachments: list[attaching.Attachment]
     aliases: list[str]
     conflicts: list[Conflict]
     plan: Plan | None
@@ -130,6 +131,7 @@ class Shown(Model):
     at: str | None = Field(description="The earlier time that is shown, if any")
     tree: Tree | None
     context: Pack | None
+    full: bool = Field(default=False, exclude=True)  # The notes here are whole either way.
 
 
 def commits_of(ticket: Ticket) -> list[Commit]:
@@ -187,6 +189,7 @@ def detail(reader: Reader, ticket: Ticket) -> Detail:
         cycle=ticket.get("cycle", 1),
         review=review if review.mr or review.head or ticket.state == "review" else None,
         commits=commits_of(ticket),
+        attachments=attaching.of_ticket(reader, ticket),
         aliases=ticket.members("aliases"),
         conflicts=conflicts.of_ticket(reader, ticket),
         plan=Plan.current(ticket),
@@ -219,6 +222,7 @@ def show(
     *,
     context: Annotated[bool, Arg("Print its context pack")] = False,
     tree: Annotated[bool, Arg("Add its ancestors and descendants")] = False,
+    full: Annotated[bool, Arg("Don't cut long notes", mcp=False)] = False,
     at: At = None,
     limit: Annotated[
         int, Arg("Show at most this many descendants; 0 for all", "N")
@@ -243,4 +247,5 @@ def show(
             at=None if at is None else past.now(then),
             tree=tree_of(then, ticket.id, limit) if tree else None,
             context=pack(then, ticket, budget) if context else None,
+            full=full,
         )
