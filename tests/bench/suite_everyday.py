@@ -18,6 +18,7 @@ def commands(ref="task-7", word=RARE):
         "show": (3, ["show", ref]),
         "context": (3, ["context", ref]),
         "list": (3, ["list"]),
+        "ls with short flags": (3, ["ls", "-s", "open", "-p", "high"]),
         "search": (3, ["search", word]),
         "new": (4, lambda run: ["new", f"Job {run}"]),
         "update": (4, lambda run: ["update", ref, "--progress", f"Note {run}"]),
