@@ -80,6 +80,8 @@ def scan(bench, size):
         commits(remote, 10)
         command(clone, "git", "fetch", "--quiet")
 
+    notes = ["diff", f"main~{min(size - 1, 5000)}", "main", "--format", "markdown"]
+    bench.slop(f"release notes, up to 5,000 commits of {size:,}", clone, notes, runs=3)
     label = f"status after fetching 10 commits onto {size:,}"
     return bench.slop(label, clone, ["status"], before=fetch_ten)
 

@@ -1,6 +1,7 @@
 """Working memory and planning: the context pack, questions, `apply` and the board."""
 
 import json
+import os
 import re
 
 from harness import command
@@ -64,6 +65,14 @@ def planning(bench, repository, size):
 
         bench.slop(label, repository, ["apply", file], before=write_graph, runs=1, warm_up=0)
         bench.slop(f"{label}, again", repository, ["apply", file], runs=1, warm_up=0)
+        bench.slop(f"undo of {label}", repository, ["undo"], runs=1, warm_up=0)
+    bench.slop(f"list --duplicates, {size:,} tickets", repository, ["list", "--duplicates"], runs=3)
+    label = f"attach of 5 MiB, {size:,} tickets"
+
+    def write_picture(run):
+        file.write_bytes(os.urandom(5 << 20))
+
+    bench.slop(label, repository, ["attach", "task-0", file], before=write_picture, runs=3)
 
 
 def run(bench):

@@ -20,6 +20,7 @@ from gitslop.model.text import redaction
 from gitslop.model.ticket import Ticket
 from gitslop.store.tree import layout
 from gitslop.store.tree.snapshot import Snapshot
+from gitslop.tracker.code import refresh
 from gitslop.tracker.core import own_commands, past, perform
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
@@ -38,6 +39,7 @@ _REVERSIBLE = (
     *("memory.set", "memory.forgotten", "project.configured"),
 )
 _BOOKKEEPING = ("session.alive", "session.used", "ticket.adopted", "tracker.imported")
+_OF_A_REVIEW = ("work", "pending", "request", "commit", "found", "reverted")
 _VERDICT = "a verdict stands until the next `git slop approve`"
 # Why an event stays, by its verb or by a field that it has.
 _STAYS = {
@@ -159,6 +161,12 @@ def _value(ticket: Ticket, key: str) -> Any:
     return memory.scratchpad(ticket) or None if key == "scratch" else ticket.get(key)
 
 
+def _follows_state(key: str) -> bool:
+    """Whether the key describes the work, as an outcome or a head under review does."""
+    field = fields.of(key)
+    return bool(field and key != "state" and (field.steers_work or field.key in _OF_A_REVIEW))
+
+
 def _is_reversible(event: Event) -> bool:
     return event["verb"] in _REVERSIBLE or "source" in event
 
@@ -194,6 +202,8 @@ class _Undoing:
 
     def _obstacle(self, part: _Part, now: Ticket, key: str) -> str | None:
         """Say why the key must keep its present value, if so."""
+        if _follows_state(key) and (why := self._obstacle(part, now, "state")):
+            return why
         since = [event for event in part.later if key in dict(writes(event))]
         if key == "state" and (claim := now.active_claim) and claim not in part.before.claims:
             since += [e for e in part.later if e.get("session") == claim["session"]]
@@ -209,18 +219,13 @@ class _Undoing:
         now = self.writer.view.ticket(part.after.id)
         for reason in dict.fromkeys(filter(None, map(_what_stays, part.events))):
             self._leave(part, reason)
-        written = [dict(writes(event)) for event in part.events if _is_reversible(event)]
-        keys = {key for each in written for key in each} - {"approval"}  # Only reviewers set that.
+        keys = {key for event in filter(_is_reversible, part.events) for key, _ in writes(event)}
+        keys.discard("approval")  # It would pass for the caller's verdict.
         old = {key: _value(part.before, key) for key in sorted(keys)}
         old = {key: value for key, value in old.items() if value != _value(part.after, key)}
         obstacles = {key: why for key in old if (why := self._obstacle(part, now, key))}
-        if "state" in obstacles:
-            # An outcome, a reason or a head under review goes with its state.
-            moves = {key for each in written if "state" in each for key in each}
-            bound = {key for key in moves if (field := fields.of(key)) and field.steers_work}
-            old = {key: value for key, value in old.items() if key not in bound - {"state"}}
-        for key in filter(obstacles.__contains__, old):
-            self._leave(part, obstacles[key])
+        for reason in dict.fromkeys(obstacles.values()):
+            self._leave(part, reason)
         if wanted := {key: value for key, value in old.items() if key not in obstacles}:
             self._record(part, now, wanted)
             self.restored[now.id] = list(wanted)
@@ -288,6 +293,19 @@ def _undo(writer: Writer, name: str, dry_run: bool) -> Undone:
     )
 
 
+@reads
+def _revived_sessions(reader: Reader, undone: Undone) -> dict[str, str]:
+    """Find the sessions that the caller had ended from within, and that their worktree forgot."""
+    at_work = (row for row in undone.tickets if row.state in lifecycle.WORKING)
+    return {
+        ticket.id: event["ends"]
+        for ticket in (reader.view.ticket(row.id) for row in at_work)
+        for event in ticket.events
+        if "ends" in event and event["ends"] == event.get("session")
+        if event["id"] in undone_by(ticket.state_event or event)
+    }
+
+
 @operation
 def undo(
     workspace: Workspace,
@@ -303,5 +321,10 @@ def undo(
     """
     name = _last_command(workspace) if commit is None else commit
     if dry_run:
+        refresh.catch_up(workspace)
         return perform.rehearse(workspace, lambda writer: _undo(writer, name, dry_run))
-    return hands_off(_undo)(workspace, name, dry_run)
+    undone = hands_off(_undo)(workspace, name, dry_run)
+    if undone.commit in own_commands.recorded(workspace):
+        for id, session in _revived_sessions(workspace, undone).items():
+            workspace.sessions.confirm(id, session)
+    return undone
