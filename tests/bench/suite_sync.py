@@ -70,6 +70,26 @@ def background(bench):
         bench.report(f"pushes for 200 writes in a burst, {label}", pushes() - before, "", 3)
 
 
+def carrying(bench, size, ours, theirs):
+    here, there = ours.location.cwd, theirs.location.cwd
+    command(there, "git", "switch", "--quiet", "--orphan", "hosted")
+    command(there, "git", "commit", "--quiet", "--allow-empty", "-m", "Work")
+
+    def write(run):
+        for number in range(CHANGED):
+            theirs.update(f"task-{number}", progress=f"Carried {run}")
+
+    def carry(run):
+        write(run)
+        theirs.sync(in_branch=True)
+        command(there, "git", "push", "--quiet", "origin", "hosted")
+        command(here, "git", "fetch", "--quiet", "origin")
+
+    what = f"{CHANGED} events, {size:,} tickets"
+    bench.slop(f"sync --in-branch of {what}", there, ["sync", "--in-branch"], before=write)
+    bench.slop(f"show after fetching a branch with {what}", here, ["show", "task-0"], before=carry)
+
+
 def run(bench):
     background(bench)
     own = {}
@@ -86,6 +106,7 @@ def run(bench):
         bench.slop(label, ours.location.cwd, ["sync"], before=diverge)
         own[size] = statistics.median(diverge(n) or own_seconds(ours) for n in range(bench.runs))
         bench.report(f"  of which not git's transfer, {size:,} tickets", own[size] * 1e3, "ms")
+        carrying(bench, size, ours, theirs)
     if len(own) > 1:
         small, large = min(own), max(own)
         bench.report(f"  that at {large:,} over {small:,}", own[large] / own[small], "x", 1.5)

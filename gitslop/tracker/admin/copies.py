@@ -9,7 +9,7 @@ from pygit2 import Oid
 from gitslop.caller import files
 from gitslop.errors import BadInput, NotFound, RemoteFailed
 from gitslop.git.remote import BRANCH, FETCH, REF, Remote, remote_names, without_credentials
-from gitslop.model import ids
+from gitslop.model import attachments, ids
 from gitslop.model.base import Actor, Model
 from gitslop.model.events import Event, payload
 from gitslop.model.text import credentials, limits
@@ -100,6 +100,19 @@ def _offered(held: Ticket, verdicts: list[Verdict]) -> list[Offered]:
     ]
 
 
+def _take_file(writer: Writer, copy: Snapshot, attached: Verdict) -> None:
+    """Take an event's attachment, if `attach` would have taken it."""
+    path, repository = layout.attachment_path(attached.log, attached.id), copy.repository
+    if (entry := copy.content(path)) is None:
+        return
+    if repository.size(entry) > attachments.LARGEST:
+        writer.warn(str(attached._replace(remark="the file is left out, as it is over 5 MiB")))
+    elif any(credentials.found(attachments.text_in(content := repository.read(entry)))):
+        writer.warn(str(attached._replace(remark="the file is left out, as it holds a credential")))
+    else:
+        writer.transaction.add_files({path: content})
+
+
 @operation
 def sync_from(
     workspace: Workspace,
@@ -149,8 +162,10 @@ def sync_from(
         writer.transaction.subject = "tracker.taken"
         expected = {each.id for each in listed if each.left_out}
         for verdict in admission.take(writer, new):
-            if verdict.taken is None and verdict.offered["id"] not in expected:
+            if verdict.taken is None and verdict.id not in expected:
                 writer.warn(f"left out {verdict}")
+            elif verdict.taken and "attachment" in verdict.taken:
+                _take_file(writer, copy, verdict)
 
     if is_original:
         workspace.store.adopt(copy.commit)

@@ -1,6 +1,6 @@
 """`sync --in-branch`: putting the unpublished events in an empty commit on the current branch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from pydantic import Field
@@ -66,6 +66,22 @@ def _unpublished(reader: Reader) -> Iterator[Verdict]:
         yield from admission.judged(published.ticket(log_id), events or ())
 
 
+def _ids_in(workspace: Workspace, tips: set[str], without: Iterable[str] = ()) -> set[str]:
+    """Return the ids of the events that these branches carry, and of those made from them."""
+    loads = carried.loads(workspace, tips, without)
+    found = {event["id"] for load in loads for _, event in load.events}
+    return found | set(map(admission.stand_in_id, found))
+
+
+def _tell_of_losses(workspace: Workspace, verdicts: list[Verdict]) -> None:
+    told = carried_ids.read(workspace)
+    for verdict in (each for each in verdicts if each.id not in told):
+        if verdict.remark:
+            workspace.warn(str(verdict))
+        elif "attachment" in verdict.offered:
+            workspace.warn(str(verdict._replace(remark="only the file's name is carried")))
+
+
 def _fitting(workspace: Workspace, verdicts: list[Verdict]) -> dict[str, str]:
     """Return the lines that fit in one message, by event id. The oldest go first."""
     lines, room = {}, carrying.room()
@@ -73,13 +89,13 @@ def _fitting(workspace: Workspace, verdicts: list[Verdict]) -> dict[str, str]:
         line = carrying.line(verdict.log, credentials.masked_within(verdict.offered))
         size = len(line.encode())
         if size > carrying.room():
-            advice = f"it passes {_LIMIT}; `git slop redact {verdict.offered['id']}` empties it"
+            advice = f"it passes {_LIMIT}; `git slop redact {verdict.id}` empties it"
             workspace.warn(str(verdict._replace(remark=advice)))
         elif size > room:
             workspace.warn(f"more events wait than {_LIMIT} allows; run this again")
             break
         else:
-            lines[verdict.offered["id"]], room = line, room - size
+            lines[verdict.id], room = line, room - size
     return lines
 
 
@@ -113,24 +129,21 @@ def carry(workspace: Workspace) -> Carried:
             publishing.fetch(workspace, remote)
     workspace.store.catch_up()
     # From the commits themselves, since a reset or a rebase may have dropped one.
-    loads = carried.loads(workspace, {head, *carried.remote_tips(workspace)})
-    sent = {event["id"] for load in loads for _, event in load.events}
-    sent.update([admission.stand_in_id(id) for id in sent])
+    tips = carried.remote_tips(workspace)
+    pushed, committed = _ids_in(workspace, tips), _ids_in(workspace, {head}, tips)
     unpublished = perform.read(workspace, lambda reader: list(_unpublished(reader)))
-    verdicts = [each for each in unpublished if each.offered["id"] not in sent]
-    told = set(carried_ids.read(workspace.location))
-    for verdict in verdicts:
-        if verdict.remark and verdict.offered["id"] not in told:
-            workspace.warn(str(verdict))
-    wanted = [each for each in verdicts if each.taken]
-    written = {each.offered["id"] for each in wanted if each.offered["actor"] != TRACKER_ACTOR}
+    new = [v for v in unpublished if v.id not in pushed and v.id not in committed]
+    _tell_of_losses(workspace, new)
+    wanted = [verdict for verdict in new if verdict.taken]
+    written = {verdict.id for verdict in wanted if verdict.offered["actor"] != TRACKER_ACTOR}
     # Links alone make no commit: each clone derives those from the branch.
     lines = _fitting(workspace, wanted) if written else {}
     if written and not lines:
         raise BadInput(f"nothing was committed: {counted(len(written), 'event')} can't be carried")
     commit = _commit(workspace, branch, head, carrying.message(lines.values())) if lines else None
-    waiting = written - lines.keys()
-    carried_ids.add(workspace.location, {each.offered["id"] for each in unpublished} - waiting)
+    carried_ids.add(workspace, [*committed, *lines], commit or head)
+    carried_ids.add(workspace, [v.id for v in unpublished if v.id in pushed or not v.taken])
     last_time.record(workspace, "refused")
     last_time.forget(workspace, "failed")
-    return Carried(branch=branch, commit=commit, events=len(lines), waiting=len(waiting))
+    waiting = len(written - lines.keys())
+    return Carried(branch=branch, commit=commit, events=len(lines), waiting=waiting)

@@ -129,7 +129,7 @@ def collect(workspace: Workspace, *, moved: bool = True, wait: bool = True) -> i
     if found:
         taken, lacking = perform.write_derived(workspace, lambda w: _take(w, found), wait=wait)
         offered = (event["id"] for load in found for _, event in load.events)
-        carried_ids.add(workspace.location, [*offered, *taken])
+        carried_ids.add(workspace, [*offered, *taken])
     if taken:
         background.note_write(workspace, awaited=True)
     if found or before is None or tips != set(seen):

@@ -33,6 +33,10 @@ class Verdict(NamedTuple):
     taken: Event | None  # What is stored for it, which may be a weaker event.
     remark: str | None  # Why it is left out, or how it was weakened.
 
+    @property
+    def id(self) -> str:
+        return self.offered["id"]
+
     def __str__(self) -> str:
         return f"{brief(self.offered['verb'])} on {ids.handle(self.log)}: {self.remark}"
 

@@ -41,7 +41,7 @@ def _waiting(workspace: Workspace, backlog: Backlog) -> int:
         return backlog.events
     repository, count = workspace.store.repository, 0
     theirs, ours = repository.tree_of(backlog.theirs), repository.tree_of(backlog.ours)
-    carried = set(carried_ids.read(workspace.location))
+    carried = carried_ids.read(workspace)
     for path, *versions in changed_files(repository, theirs, ours):
         if layout.locate(path)[1] == layout.LOG:
             there, here = ((readable_log(repository, each) or ([], {}))[0] for each in versions)
@@ -109,7 +109,7 @@ def fetch_and_push(
             last_time.record(workspace, "refused")
             if not store.tips()[1] or has_unpublished(workspace):
                 raise
-            carries = isinstance(refusal, exchange.PushRefused) and carried_ids.read(store.location)
+            carries = isinstance(refusal, exchange.PushRefused) and carried_ids.read(workspace)
             if not (carries or isinstance(refusal, exchange.Forbidden)):
                 workspace.warn(f"links and landings are not published: {refusal}")
             outgoing = 0

@@ -151,7 +151,9 @@ def test_staged_changes_and_hooks_are_left_alone_and_the_commit_is_signed(ada, g
     commit = grace.api(offline=True).sync(in_branch=True).carried.commit
     assert grace.git("log", "-1", "--format=%H %G?", "--name-only") == f"{commit} G"
     assert grace.git("status", "--short") == "A  staged"
-    grace.git("reset", "--quiet", "--soft", "HEAD~")
+    assert grace.api().status().unpublished == 0
+    grace.git("commit", "--quiet", "--amend", "--no-verify", "-m", "Work")
+    assert grace.api().status().unpublished == 1
     assert grace.api().sync(in_branch=True).carried.events == 1
 
 
