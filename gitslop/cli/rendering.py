@@ -66,7 +66,8 @@ def plan(page: Page, current: Plan) -> None:
 
 
 def question(page: Page, asked: Question, indent: str = "  ") -> None:
-    origin = Styled(f" {asked.asked_by}, {age(asked.asked_at)}", "dim")
+    to = f" to {asked.to}" if asked.to else ""
+    origin = Styled(f" {asked.asked_by}{to}, {age(asked.asked_at)}", "dim")
     page.line(indent, Styled(asked.id, "yellow"), origin)
     page.block(asked.text, f"{indent}  {QUOTE}")
     for number, option in enumerate(asked.options, 1):

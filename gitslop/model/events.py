@@ -69,6 +69,7 @@ class Claim(TypedDict):
 class StoredQuestion(TypedDict):
     text: str
     options: NotRequired[list[str]]
+    to: NotRequired[str]
 
 
 class StoredCheck(TypedDict):

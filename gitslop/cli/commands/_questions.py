@@ -9,7 +9,10 @@ from gitslop.tracker.tickets.questions import decided
 
 def render_question(page: Page, question: Question) -> None:
     rendering.question(page, question)
-    if decision := question.answer:
+    if question.contested:
+        again = f"`git slop answer {question.id} TEXT` decides"
+        page.line(Styled(f"    Answered in different ways at once; {again}", "red"))
+    elif decision := question.answer:
         own = ", answering its own question" * decision.own
         page.line(Styled(f"    Decided by {decision.by}{own}, {age(decision.at)}:", "green"))
         choice, why, reason = decided(question).partition("\nWhy: ")

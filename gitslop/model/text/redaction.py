@@ -44,10 +44,10 @@ _KEPT_FIELDS = (
 _KEPT_MEMBERS = (*EDGE_FIELDS, "aliases")
 _KEPT_PARTS = ("after", "commit", "head", "fork", "digest")
 _BLANKED_FIELDS = ("note", "failure", "question", "check", "claim", "usage")
-# A placeholder in these parts of a value would pass for a real branch, address or program.
+# A placeholder in these parts of a value would pass for a real branch, address, program or person.
 _CLEARED_PARTS = (
     *(key for key, field in fields.VALUES.items() if field.kind.redaction == "clear"),
-    *("harness", "harness_session"),
+    *("harness", "harness_session", "to"),
 )
 
 

@@ -91,7 +91,9 @@ class Question(Model):
     options: list[str]
     asked_by: Actor
     asked_at: str
+    to: str | None = Field(description="The person whom it asks, if it names one")
     answer: Decision | None
+    contested: bool = Field(description="Other clones answered otherwise, so nothing is decided")
 
     @classmethod
     def of(cls, ticket: Ticket, asked: Event) -> Self:
@@ -115,7 +117,9 @@ class Question(Model):
             options=asked["question"].get("options", []),
             asked_by=Actor.of(asked["actor"]),
             asked_at=asked["at"],
+            to=asked["question"].get("to"),
             answer=decision,
+            contested=any(head.value != heads[-1].value for head in heads),
         )
 
 

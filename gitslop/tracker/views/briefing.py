@@ -135,7 +135,9 @@ def _work(ticket: Ticket) -> Iterator[Passage]:
 def _decisions(ticket: Ticket, origin: str = "") -> Iterator[str]:
     for asked in ticket.questions():
         question = Question.of(ticket, asked)
-        if question.answer:
+        if question.contested:
+            yield f"- {origin}{question.text}\nUndecided: it has several different answers."
+        elif question.answer:
             did = "answered its own question" if question.answer.own else "decided"
             choice = f"{question.answer.by} {did}: {questions.decided(question)}"
             yield f"- {origin}{question.text}\n{choice}"

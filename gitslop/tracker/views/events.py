@@ -1,13 +1,11 @@
 """`events`: listing the newest, polling for those after a cursor, and following new ones."""
 
-import time
 from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated, Any, Self
 
 from pydantic import Field, PrivateAttr
 
-from gitslop.errors import SlopError
 from gitslop.model import ids
 from gitslop.model.arguments import Arg, Limit, Offset
 from gitslop.model.base import Actor, Model
@@ -18,12 +16,10 @@ from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.operation import operation, reads
-from gitslop.tracker.remote import publishing
+from gitslop.tracker.remote import following, publishing
 from gitslop.tracker.views import cursors
 from gitslop.tracker.views.cursors import Cursor
 
-FETCH_EVERY = 30.0
-_LOOK_EVERY = 0.25
 _FOLLOWED_AT_ONCE = 5000
 
 
@@ -162,25 +158,19 @@ def follow(
     cursor: str | None,
     *,
     ticket: str | None = None,
-    fetch_every: float = FETCH_EVERY,
+    fetch_every: float = following.FETCH_EVERY,
 ) -> Iterator[Events]:
     """Yield the events beyond the cursor as they arrive, for ever, and fetch now and then."""
     ticket = ticket and reads(Reader.resolve)(workspace, ticket)  # A slug may change.
-    polled, next_fetch, failing = None, 0.0, False
-    while True:
-        if (tips := workspace.store.tips()) != polled:
+
+    def fetch() -> None:
+        assert workspace.remote
+        publishing.fetch(workspace, workspace.remote)
+
+    for _ in following.changes(workspace, fetch, fetch_every):
+        has_more = True
+        while has_more:
             found = poll(workspace, cursor, ticket=ticket, limit=_FOLLOWED_AT_ONCE)
-            cursor, polled = found.poll_cursor, None if found.has_more else tips
+            cursor, has_more = found.poll_cursor, found.has_more
             if found.events:
                 yield found
-        elif workspace.remote and not workspace.offline and time.monotonic() >= next_fetch:
-            next_fetch = time.monotonic() + fetch_every
-            try:
-                publishing.fetch(workspace, workspace.remote)
-                failing = False
-            except SlopError as problem:
-                if not failing:
-                    workspace.warn(f"{problem}\nTrying again every {fetch_every:g} s")
-                failing = True
-        else:
-            time.sleep(_LOOK_EVERY)
