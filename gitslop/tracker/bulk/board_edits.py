@@ -12,7 +12,7 @@ from gitslop.tracker.bulk import board, board_text
 from gitslop.tracker.bulk.board_text import Block, Parsed, Place
 from gitslop.tracker.bulk.printout import Form, Printout, record, revise
 from gitslop.tracker.code import refresh
-from gitslop.tracker.core import perform
+from gitslop.tracker.core import known, perform
 from gitslop.tracker.core.dependencies import ancestors
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
@@ -67,7 +67,7 @@ def _cards(reader: Reader, printout: Printout, blocks: list[Block]) -> list[_Car
 
 
 def _worker(reader: Reader, place: Place) -> str:
-    return stored_actor(place.worker) if place.worker else reader.workspace.actor
+    return stored_actor(known.actor(reader.workspace, place.worker or "me"))
 
 
 def _is_at(reader: Reader, ticket: Ticket, place: Place) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -22,6 +23,9 @@ from gitslop.tracker.core.unread import Inbox, News
 from gitslop.tracker.core.workspace import Workspace
 
 _CANDIDATES_SHOWN = 10
+# The slugs that begin with a text, and the imported issue that has it as its number.
+_NEAR = """SELECT name FROM names WHERE kind = 'alias' AND name = 'gh-' || ?1
+    UNION ALL SELECT slug FROM tickets WHERE slug > ?1 AND slug < ?1 || '~' LIMIT 3"""
 _EXTERNAL = re.compile(r"[a-z][a-z0-9_-]*:\S+")
 
 # For a query over `tickets t`. The last column is the other ids that share the short handle.
@@ -95,10 +99,9 @@ class Reader:
                     "SELECT log FROM problems WHERE log GLOB ?", f"{ref}*"
                 ):
                     self.view.ticket(damaged)  # Raises, with the reason.
-            sql = "SELECT slug FROM tickets WHERE slug > ?1 AND slug < ?1 || '~' LIMIT 3"
-            if ref and (longer := self.index.column(sql, slugs.normal(ref))):
-                shown = " or ".join(f"`git slop show {slug}`" for slug in longer)
-                raise NotFound(f"no ticket is called {ref!r}; give the whole slug, as in {shown}")
+            if near := ref and self.index.column(_NEAR, slugs.normal(ref)):
+                shown = " or ".join(f"`git slop show {shlex.quote(each)}`" for each in near)
+                raise NotFound(f"no ticket is called {ref!r}; give its whole name, as in {shown}")
             raise NotFound(
                 f"no ticket is called {ref!r}; use an id, handle or slug from `git slop list`, "
                 "or `git slop sync` to fetch new tickets"
