@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from gitslop.tracker.admin import health, repair, setup, sync
+from gitslop.tracker.admin import copies, health, repair, setup, sync
 from gitslop.tracker.bulk import apply, board, board_edits
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.review import approving, checks, landing, links, series, submitting
@@ -69,7 +69,11 @@ class Tracker(Workspace):
 
     init = setup.init
     deinit = setup.deinit
-    sync = _offer(sync.sync, tool="Exchange tickets with the remote. Pushes no code.")
+    sync = _offer(
+        sync.sync,
+        tool="Exchange tickets with the remote. Pushes no code. in_branch commits them instead.",
+    )
+    sync_from = copies.sync_from
     doctor = health.doctor
     reindex = repair.reindex
     config = configuring.config
