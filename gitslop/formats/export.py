@@ -13,8 +13,9 @@ from gitslop.formats import files
 from gitslop.formats.extract import Fields
 from gitslop.formats.reading import Reading
 from gitslop.formats.records import File, Log
-from gitslop.model import ids
+from gitslop.model import attachments, ids
 from gitslop.model.fields import VALUES
+from gitslop.model.text import credentials
 from gitslop.model.ticket import Ticket
 from gitslop.store.tree import codec, layout
 
@@ -79,7 +80,11 @@ def _file(fields: Fields, reading: Reading) -> File:
         text = base64.b64decode(fields["base64"], validate=True).decode(errors="surrogateescape")
     except (KeyError, TypeError, ValueError):
         raise BadInput("the file's content is not base64") from None
-    return File(path, reading.masked(path, text).encode(errors="surrogateescape"))
+    content = reading.masked(path, text).encode(errors="surrogateescape")
+    is_checked = layout.attaching_event(path) and not reading.allow_secret
+    if is_checked and any(credentials.found(attachments.text_in(content))):
+        raise BadInput(f"{path} holds a credential that can't be masked; --allow-secret takes it")
+    return File(path, content)
 
 
 def _log(fields: Fields) -> Log:

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from gitslop.tracker.admin import copies, health, repair, setup, sync
-from gitslop.tracker.bulk import apply, board, board_edits
+from gitslop.tracker.bulk import apply, board, board_edits, undo
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.review import approving, checks, landing, links, series, submitting
 from gitslop.tracker.tickets import (
+    attaching,
     claiming,
     closing,
     comments,
@@ -110,6 +111,9 @@ class Tracker(Workspace):
     )
     board = board.board
     apply_board = board_edits.apply_board
+    undo = _offer(undo.undo, tool="Take back your last write, as far as nobody has built on it.")
+    attach = attaching.attach
+    attachment = attaching.attachment
     settle = settling.settle
     redact = redacting.redact
 

@@ -205,8 +205,9 @@ class _Undoing:
         if _follows_state(key) and (why := self._obstacle(part, now, "state")):
             return why
         since = [event for event in part.later if key in dict(writes(event))]
-        if key == "state" and (claim := now.active_claim) and claim not in part.before.claims:
-            since += [e for e in part.later if e.get("session") == claim["session"]]
+        claim = now.active_claim if key == "state" and not since else None
+        if claim in part.events and (work := [e for e in part.later if "session" in e]):
+            return f"{_who(work)} has worked on it since"
         if since or _value(now, key) != _value(part.after, key):
             return f"{key} was changed since" + (f" by {_who(since)}" if since else "")
         if key == "slug":

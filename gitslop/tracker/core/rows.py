@@ -44,7 +44,9 @@ class Session(Model):
     @classmethod
     def of(cls, ticket: Ticket, claim: Event) -> Self:
         id, details = claim["session"], claim["claim"]
-        end = next((event for event in ticket.events if event.get("ends") == id), None)
+        # `undo` can bring a session back after its end.
+        ends = (event for event in reversed(ticket.events) if event.get("ends") == id)
+        end = None if claim is ticket.active_claim else next(ends, None)
         if end is None and claim is not ticket.active_claim:
             successors = (c for c in ticket.claims if c["claim"].get("after") == id)
             end = next(successors, ticket.state_event)
