@@ -1,6 +1,7 @@
 """Filling a worktree's submodules, from the clone's own copies where it has them."""
 
 import os
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from gitslop.git import run
 from gitslop.git.location import Config, Location, is_true
+from gitslop.git.remote import without_credentials
 from gitslop.git.worktrees import registry
 
 # The commits that we have checked out in a submodule. Any that came after them are someone's work.
@@ -43,20 +45,29 @@ def _listed(tree: Location) -> Iterator[Submodule]:
             yield Submodule(name, path, commits[path])
 
 
-def _is_worked_in(inner: Location, untracked: str) -> bool:
-    own = ("rev-list", "--max-count=1", "--all", "--not", "--remotes", "--tags", f"--glob={_GIVEN}")
+def _is_edited(inner: Location, untracked: str) -> bool:
     status = ("status", "--porcelain", f"--untracked-files={untracked}", "--ignore-submodules=all")
-    return bool(run.git(inner, *own) or run.git(inner, *status))
+    return bool(run.git(inner, *status))
+
+
+def _is_as_we_left_it(inner: Location) -> bool:
+    if not (inner.git_dir / "index").exists():  # It was cloned, and its checkout failed.
+        return True
+    given = run.git(inner, "for-each-ref", "--points-at=HEAD", _GIVEN)
+    return bool(given) and not _is_edited(inner, "no")
 
 
 def hold_work(tree: Location) -> bool:
     """Whether a submodule has commits or changes that would go with this worktree."""
-    inners = filter(None, (each.inside(tree) for each in _listed(tree)))
-    return any(_is_worked_in(inner, "normal") or hold_work(inner) for inner in inners)
+    own = ("rev-list", "--max-count=1", "--all", "--not", "--remotes", "--tags", f"--glob={_GIVEN}")
+    return any(
+        run.git(inner, *own) or _is_edited(inner, "normal") or hold_work(inner)
+        for inner in filter(None, (each.inside(tree) for each in _listed(tree)))
+    )
 
 
 def _check_out(tree: Location, module: Submodule, copies: Sequence[Path]) -> None:
-    update = ("submodule", "--quiet", "update", "--checkout")
+    update = ("submodule", "--quiet", "update", "--checkout", "--force")
     only = ("--", f":(literal){module.path}")
     for copy in copies:
         # Its own work tree may be gone, or differ.
@@ -77,9 +88,10 @@ def _check_out(tree: Location, module: Submodule, copies: Sequence[Path]) -> Non
             return
     outcome = run.attempt(tree, *update, "--init", *only, deadline=_DEADLINE)
     if outcome.code != 0:
+        reason = without_credentials(outcome.stderr).partition("\n")[0].removeprefix("fatal: ")
         raise run.GitFailed(
-            f"can't check out the submodule {module.path}: {outcome.stderr}\n"
-            f"To do without it, run `git config submodule.{module.name}.active false`"
+            f"can't check out the submodule {module.path}: {reason}; to do without it, run "
+            f"`git config {shlex.quote(f'submodule.{module.name}.active')} false`"
         )
 
 
@@ -90,7 +102,7 @@ def fill(tree: Location, git_dirs: Sequence[Path]) -> None:
     """
     for module in _listed(tree):
         inner = module.inside(tree)
-        if inner and _is_worked_in(inner, "no"):
+        if inner and not _is_as_we_left_it(inner):
             continue
         copies = [path for each in git_dirs if (path := each / "modules" / module.name).is_dir()]
         _check_out(tree, module, copies)

@@ -59,11 +59,8 @@ def lines(reader: Reader, ticket: Ticket | None = None) -> tuple[list[str], list
     if sum(len(_whole(fact)) for fact in facts) <= _ROOM:
         return [_whole(fact) for fact in facts], []
     ranked = _ranked(facts, ticket) if ticket else [(0.0, fact) for fact in facts]
-    whole = [
-        _whole(fact)
-        for (score, fact), least in zip(ranked, _LEAST_SCORES, strict=False)
-        if score >= least
-    ]
+    best = zip(ranked, _LEAST_SCORES, strict=False)
+    whole = [_whole(fact) for (score, fact), least in best if score >= least]
     others = [fact for _, fact in ranked[len(whole) :]]
     whole += _within(_ROOM, [_whole(fact) for fact in others if len(fact.text) <= _SHORT])
     left = [fact for fact in others if _whole(fact) not in whole]
