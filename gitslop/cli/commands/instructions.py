@@ -1,7 +1,8 @@
 import json
+import os
 import sys
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 from gitslop.cli.call import Call
 from gitslop.cli.command import runs
@@ -11,18 +12,28 @@ from gitslop.onboarding.session_start import HookOutput, HookReply, briefing
 from gitslop.tracker.views.instructions import Instructions, instructions
 
 
-def _harness_session(call: Call) -> str | None:
-    """The agent's own session id, from the JSON that it gives a hook on stdin."""
-    with suppress(ValueError, KeyError, TypeError, RecursionError):
+def _hook_input(call: Call) -> dict[str, Any]:
+    """The JSON that an agent gives a hook on stdin."""
+    with suppress(ValueError, TypeError, RecursionError):
         if not sys.stdin.isatty():
-            return str(json.loads(call.file("-"))["session_id"])
-    return call.workspace.harness and call.workspace.harness.session_id
+            return dict(json.loads(call.file("-")))
+    return {}
+
+
+def _hook_text(call: Call) -> str:
+    given = _hook_input(call)
+    # The runner's prompt has it all. After a compaction the agent needs it again.
+    if os.environ.get("SLOP_BRIEFED") and given.get("source") == "startup":
+        return ""
+    harness = call.workspace.harness
+    session = str(given["session_id"]) if "session_id" in given else harness and harness.session_id
+    return briefing(call.workspace, session)
 
 
 def _answer_hook(call: Call) -> HookReply:
     call.json = True
     try:
-        text = briefing(call.workspace, _harness_session(call))
+        text = _hook_text(call)
     except SlopError as error:
         # A fresh clone has the hook before it has the tracker, and the session must go on.
         text = f"git slop can't be used yet: {error}"

@@ -1,7 +1,7 @@
 """What goes into a context pack, in reading order, and how much each part matters."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitslop.model import lifecycle, verdicts
@@ -14,8 +14,7 @@ from gitslop.tracker.core.describe import other_fields
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Plan, Question, Row
 from gitslop.tracker.tickets import memory, questions
-from gitslop.tracker.views import relations
-from gitslop.tracker.views.instructions import ROLE_KEY
+from gitslop.tracker.views import memory_index, relations
 
 # Ranks: the lowest is dropped last. Within a series, each older passage ranks a step higher.
 _TITLE, _NEXT, _QUESTION, _FEEDBACK, _GOAL, _SPEC, ESSENTIAL = range(7)
@@ -30,6 +29,7 @@ _RELATION_RANKS = {
 }
 
 _START = 400
+_FACT_START = 1500
 _ANCESTORS = 6
 _LINKS = 20
 
@@ -215,11 +215,12 @@ def _surroundings(reader: Reader, ticket: Ticket, ancestors: list[Ticket]) -> It
         yield from _linked(reader, titles[name], linked[name], rank)
 
 
-def _project(reader: Reader) -> Iterable[Passage]:
-    # `instructions` prints the memories that are for one role.
-    facts = [m for m in memory.memories_of(reader.project()) if not m.key.startswith(ROLE_KEY)]
-    texts = [f"- {fact.key}: {fact.text}" for fact in sorted(facts, key=lambda fact: fact.at)]
-    return _series("Project memory", texts, _RECENT + 1, step=0.5)
+def _project(reader: Reader, ticket: Ticket) -> Iterator[Passage]:
+    whole, index = memory_index.lines(reader, ticket)
+    for number, fact in enumerate(whole):
+        yield _passage("Project memory", fact, _RECENT + 1 + number / 2, start=_FACT_START)
+    for line in index:
+        yield _passage("Project memory", line, _USEFUL)
 
 
 def passages(reader: Reader, ticket: Ticket) -> list[Passage]:
@@ -231,5 +232,5 @@ def passages(reader: Reader, ticket: Ticket) -> list[Passage]:
         *_work(ticket),
         *_surroundings(reader, ticket, ancestors),
         *_history(ticket, ancestors),
-        *_project(reader),
+        *_project(reader, ticket),
     ]

@@ -16,7 +16,8 @@ _OPENING = """\
 This repository's work is tracked in git slop: tickets, stored in git and shared with other agents
 and people. It outlasts your context, so write there what the next reader will need. REF is a
 ticket's handle or slug. The `slop` MCP tools have the same names as the commands; use them where
-your shell can't write or reach the remote.
+your shell can't write or reach the remote. In Gemini CLI always use the tools: its shell can't
+reach the remote or run git's hooks.
 """
 
 LOOPS = {
