@@ -16,7 +16,7 @@ ROLE_KEY = "role:"
 # All in characters. A memory that fits in `_ROOM` is given whole. Otherwise its short facts are.
 _ROOM = 1500
 _SHORT = 160
-_INDEX_ROOM = 600
+_INDEX_ROOM = 400
 _INDEX_ROOM_WITHOUT_TICKET = 3000
 # What the most relevant fact must score to be given in full, and then the next ones.
 _LEAST_SCORES = (0.14, 0.18, 0.2, 0.3, 0.3)
