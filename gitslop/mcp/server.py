@@ -21,7 +21,8 @@ from gitslop.tracker.core.identity import Harness
 
 _INTRODUCTION = (
     "This repository's work tracker. Call `instructions` once, then `context` for your current "
-    "ticket or `start` to claim one. Heed the `warnings` in any result."
+    "ticket or `start` to claim one. Heed the `warnings` in any result. The other listings and "
+    "`start` take the filters of `list` too."
 )
 _CALLS_OF_ONE_TOOL = 8
 

@@ -19,7 +19,7 @@ from gitslop.tracker.tickets import claiming, editing, memory
 from gitslop.tracker.views import context, instructions
 
 # The tool list is part of every request to a model, so a tool takes more than it lists.
-_UNLISTED = {"harness", "spec", "clear_owner", "clear_parent", "undefer"}
+_UNLISTED = {"harness", "spec", "variables", "clear_owner", "clear_parent", "undefer"}
 _FILTERS_LISTED_EVERYWHERE = {"labels", "subtree"}
 
 
@@ -44,6 +44,8 @@ class Tool:
         """The parameters that the tool list describes. Only `list` names every filter."""
         filters = Filters.__annotations__.keys()
         unlisted = set(_UNLISTED)
+        if "offset" in self.parameters:
+            unlisted.add("budget")
         if self.name != "list" and {"states", "subtree"} <= self.parameters.keys():
             unlisted |= filters - _FILTERS_LISTED_EVERYWHERE
         return {name: each for name, each in self.parameters.items() if name not in unlisted}

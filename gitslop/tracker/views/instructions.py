@@ -98,7 +98,7 @@ _RULES = """\
 Claims, questions, answers and hand-offs reach the remote at once. New tickets, fields and comments
 follow within seconds, and your notes within minutes. `git slop sync` sends everything now: run it
 last if this machine won't outlive your session. If you may push only your own branch, run
-`git slop sync --in-branch` in a shell, and then push.
+`git slop sync --in-branch`, and then push.
 
 Write notes for a reader who remembers nothing: name files, commands and results. Exit code 6 means
 that a rule refused you, and the message says what to do instead. Any long text may be `-`, to read
