@@ -31,7 +31,7 @@ class _Prepared(NamedTuple):
     """What preparing a worktree has put in it. It is kept in the worktree's git folder."""
 
     set_up_at: str = ""  # The worktree's path at the time, which build tools write into files.
-    copied: Sequence[str] = ()
+    private: Sequence[str] = ()  # The files of `.worktreeinclude`.
     made: Sequence[str] = ()  # As lines of `git status`.
 
 
@@ -80,11 +80,12 @@ class Worktree:
         On a branch with commits of its own, these may be the cause of a failure. So its message is
         returned for an agent to act on, instead of being raised.
         """
-        clone, (set_up_at, copied, _) = self.clone.location, self._prepared()
+        clone, (set_up_at, private, _) = self.clone.location, self._prepared()
         earlier_work = self.changes(ignored=True)
+        # Also those that aren't copied now: the branch may hold one from an earlier worktree.
+        private = sorted({*private, *preparing.private_files(clone)})
         try:
-            copied = sorted({*copied, *preparing.add_files(clone, self.location)})
-            self._record.write_text(json.dumps(_Prepared(set_up_at, copied)))
+            preparing.add_files(clone, self.location)
             if set_up_at != str(self.path):
                 preparing.run_setup(clone, self.location, execute)
                 set_up_at = str(self.path)
@@ -96,13 +97,13 @@ class Worktree:
             return str(error)
         finally:
             made = [line for line in self.status(ignored=True) if line not in earlier_work]
-            self._record.write_text(json.dumps(_Prepared(set_up_at, copied, made)))
+            self._record.write_text(json.dumps(_Prepared(set_up_at, private, made)))
         return None
 
     def leaked(self, base: str) -> list[str]:
-        """The copied files that the branch's commits hold. Such a branch must not be pushed."""
-        copied, commits = self._prepared().copied, f"{base}..refs/heads/{self.branch}"
-        return included.committed(self.location, copied, commits) if copied else []
+        """The included files that the branch's commits hold. Such a branch must not be pushed."""
+        private, commits = self._prepared().private, f"{base}..refs/heads/{self.branch}"
+        return included.committed(self.location, private, commits) if private else []
 
     def git(self, *arguments: str) -> str:
         return run.git(self.location, *arguments)

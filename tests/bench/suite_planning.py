@@ -85,3 +85,7 @@ def run(bench):
     for number in range(500):
         tracker.update("task-0", progress=f"Note {number}: " + "some words " * 15)
     bench.slop("context, 500 notes", repository, ["context", "task-0"])
+    for number in range(50):
+        tracker.remember(f"topic-{number}", " ".join(f"{n * number}th" for n in range(120)))
+    bench.slop("context, 50 long memories", repository, ["context", "task-1"])
+    bench.slop("the session-start hook", repository, ["instructions", "--session-start"])

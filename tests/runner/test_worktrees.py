@@ -115,6 +115,14 @@ def test_a_committed_copy_is_never_pushed(stage, ada, remote):
     assert worktrees(ada) == []
 
 
+def test_a_later_worktree_knows_of_a_copy_that_an_earlier_one_committed(ada):
+    lane = opened(with_included_files(ada))
+    lane.git("add", "--force", ".env")
+    lane.git("commit", "-m", "Oops")
+    assert lane.remove()
+    assert opened(ada).leaked("main") == [".env"]
+
+
 def test_no_file_is_copied_through_a_link_or_to_where_git_would_add_it(world, ada):
     ada.git("switch", "--quiet", "-c", "lane")
     (world.root / "outside").mkdir()

@@ -30,31 +30,29 @@ def _is_free(top: Path, path: str) -> bool:
     )
 
 
-def copy(source: Location, tree: Location) -> list[str]:
-    """Copy the files that `source` names, and return their paths.
-
-    Git must ignore a file in both places, so that `git add .` doesn't take it. The list is that of
-    the user's own checkout: a commit under test can't ask for more.
-    """
+def named(source: Location) -> list[str]:
+    """The ignored files that the checkout's list names. A commit under test can't ask for more."""
     top = source.work_tree
     if top is None or not (top / _LIST).is_file():
         return []
     listing = ("ls-files", "-z", "--others", "--ignored", f"--exclude-from={top / _LIST}")
-    named = _paths(run.attempt(source, *listing).stdout)
+    paths = _paths(run.attempt(source, *listing).stdout)
     # A path that ends in a slash is another repository.
-    files = (path for path in named if not path.endswith("/") and _is_free(tree.cwd, path))
-    paths = _ignored(tree, _ignored(source, files))
-    for path in paths:
+    return _ignored(source, (path for path in paths if not path.endswith("/")))
+
+
+def copy(top: Path, paths: list[str], tree: Location) -> None:
+    """Copy the files that the worktree lacks and ignores, so that `git add .` takes none."""
+    for path in _ignored(tree, (path for path in paths if _is_free(tree.cwd, path))):
         original, new = top / path, tree.cwd / path
         new.parent.mkdir(parents=True, exist_ok=True)
         if original.is_symlink() and not original.resolve().is_relative_to(top):
             new.symlink_to(original.resolve())  # A relative link would lead elsewhere from here.
         else:
             shutil.copy2(original, new, follow_symlinks=False)
-    return paths
 
 
-def committed(tree: Location, copied: Iterable[str], commits: str) -> list[str]:
-    """Those of the copied files that one of the commits holds, even if a later one removes it."""
+def committed(tree: Location, paths: Iterable[str], commits: str) -> list[str]:
+    """Those of the files that one of the commits holds, even if a later one removes it."""
     changed = ("log", "-z", "--format=", "--name-only", "--no-renames", "--diff-merges=combined")
-    return sorted({*copied} & {*_paths(run.attempt(tree, *changed, commits, "--").stdout)})
+    return sorted({*paths} & {*_paths(run.attempt(tree, *changed, commits, "--").stdout)})

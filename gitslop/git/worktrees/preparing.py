@@ -39,11 +39,18 @@ def _checkouts(clone: Location) -> list[Location]:
     return [clone, replace(clone, cwd=common.parent, git_dir=common, work_tree=common.parent)]
 
 
-def add_files(clone: Location, tree: Location) -> list[str]:
-    """Fill the submodules, and copy in the ignored files that are missing. Returns the latter."""
+def private_files(clone: Location) -> list[str]:
+    """The paths that `add_files` may copy, and that no commit should hold."""
+    return [path for each in _checkouts(clone) for path in included.named(each)]
+
+
+def add_files(clone: Location, tree: Location) -> None:
+    """Fill the submodules, and copy in the ignored files that are missing."""
     with _as_setup_failure():
         submodules.fill(tree, [each.git_dir for each in _checkouts(clone)])
-        return [path for each in _checkouts(clone) for path in included.copy(each, tree)]
+        for each in _checkouts(clone):
+            if each.work_tree and (paths := included.named(each)):
+                included.copy(each.work_tree, paths, tree)
 
 
 def run_setup(clone: Location, tree: Location, execute: Execute) -> None:
