@@ -13,7 +13,7 @@ from gitslop.tracker.core import dependencies, selection
 from gitslop.tracker.core.describe import other_fields
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Plan, Question, Row
-from gitslop.tracker.tickets import memory, questions
+from gitslop.tracker.tickets import attaching, memory, questions
 from gitslop.tracker.views import memory_index, relations
 
 # Ranks: the lowest is dropped last. Within a series, each older passage ranks a step higher.
@@ -132,6 +132,12 @@ def _work(ticket: Ticket) -> Iterator[Passage]:
         yield _passage("Last check", text, _FEEDBACK if check["exit_code"] else ESSENTIAL)
 
 
+def _attachments(reader: Reader, ticket: Ticket) -> Iterator[Passage]:
+    names = dict.fromkeys(each.name for each in attaching.of_ticket(reader, ticket))
+    texts = [f"- `git slop attach {reader.handle(ticket.id)} --get {name}`" for name in names]
+    return _series("Attachments", texts, _RECENT, step=2)
+
+
 def _decisions(ticket: Ticket, origin: str = "") -> Iterator[str]:
     for asked in ticket.questions():
         question = Question.of(ticket, asked)
@@ -230,6 +236,7 @@ def passages(reader: Reader, ticket: Ticket) -> list[Passage]:
         *_heading(reader, ticket),
         *_urgent(ticket),
         *_work(ticket),
+        *_attachments(reader, ticket),
         *_surroundings(reader, ticket, ancestors),
         *_history(ticket, ancestors),
         *_project(reader, ticket),
