@@ -16,7 +16,7 @@ from tests.support.world import finished
 READS = {"instructions", "ready", "list", "search", "show", "context", "questions", "status"}
 READS |= {"memories", "series"}
 WRITES = {"new", "split", "apply", "update", "start", "plan", "scratch", "ask", "answer"} | {
-    *("remember", "stop", "review", "done", "drop", "sync", "comment", "approve")
+    *("remember", "stop", "review", "done", "drop", "sync", "comment", "approve", "undo")
 }
 
 OWN_ARGUMENTS = {"apply": {"tickets"}, "update": {"clear", "clear_meta"}}
