@@ -26,6 +26,7 @@ _SECTION = """\
 This repository's tickets are in git slop. Run `git slop instructions` before you take up, plan or
 review work. `git slop context` prints the ticket in progress here, and `git slop ready` lists what
 can be started. The `slop` MCP tools do the same as the commands, and also work from a sandbox.
+In Gemini CLI, always use the tools: its shell can't reach the remote or run git's hooks.
 """
 
 _SKILL_FRONT_MATTER = """\
@@ -47,7 +48,8 @@ First read the loop, the house rules and the project's memory, which are kept cu
 - `git slop instructions --role reviewer` to review them
 
 After losing your context, `git slop context` prints all that you need to carry on. Each `slop` MCP
-tool is the command of the same name. If a command can't write (exit 7), use the tool.
+tool is the command of the same name. If a command can't write (exit 7), use the tool. In
+Gemini CLI, always use the tools: its shell can't reach the remote or run git's hooks.
 """
 
 
@@ -95,6 +97,7 @@ AGENTS = {
             # Version 2 has the first form, and still reads the second.
             (("mcp", "servers"), ("mcp",)),
             {"type": "local", "command": ["git", "slop", "mcp"]},
+            schema="https://opencode.ai/config.json",
         ),
         (_skill(".agents"), Section(("AGENTS.md",), _SECTION, fallback="CLAUDE.md")),
         "Restart OpenCode.",

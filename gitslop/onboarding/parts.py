@@ -145,6 +145,8 @@ class JsonServer(Part):
     # The keys under which servers may be listed. We use one that has servers, or else the last.
     tables: tuple[tuple[str, ...], ...]
     entry: dict[str, Any]
+    # The file's `$schema`, for an agent that would otherwise add it and leave the file changed.
+    schema: str | None = None
 
     def _servers(self, text: str) -> dict[tuple[str, ...], dict[str, Any]]:
         document = jsonc.loads(_json(text))
@@ -152,6 +154,8 @@ class JsonServer(Part):
 
     def added(self, text: str) -> str:
         tables = self._servers(text)
+        if self.schema and "$schema" not in jsonc.loads(_json(text)):
+            text = jsonc.Document(_json(text)).with_item(("$schema",), self.schema)
         if any(map(_has_ours, tables.values())):
             return text
         keys = next((keys for keys in tables if tables[keys]), self.tables[-1])
@@ -161,6 +165,8 @@ class JsonServer(Part):
         for keys, servers in self._servers(text).items():
             if _runs_us(servers.get(SERVER_NAME)):
                 text = jsonc.Document(text).without_item((*keys, SERVER_NAME))
+                if self.schema and jsonc.loads(_json(text)) == {"$schema": self.schema}:
+                    text = jsonc.Document(text).without_item(("$schema",))
         return text
 
 

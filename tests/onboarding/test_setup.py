@@ -73,7 +73,8 @@ def test_each_agent_finds_its_entries_where_it_looks(solo):
     assert {"SSH_AUTH_SOCK", "GIT_SSH_COMMAND", "HTTPS_PROXY"} <= set(codex["env_vars"])
     assert codex["default_tools_approval_mode"] == "approve"
     assert json.loads(read(solo, "opencode.json")) == {
-        "mcp": {"slop": {"type": "local", "command": ["git", "slop", "mcp"]}}
+        "$schema": "https://opencode.ai/config.json",
+        "mcp": {"slop": {"type": "local", "command": ["git", "slop", "mcp"]}},
     }
     for name in (".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"):
         assert json.loads(read(solo, name))["hooks"] == {"SessionStart": [HOOK]}
