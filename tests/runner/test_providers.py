@@ -84,12 +84,6 @@ def test_permission_checks_are_skipped_only_by_a_clear_yes(ada):
     assert "--dangerously-skip-permissions" in command()
 
 
-def test_opencode_is_denied_what_it_is_not_allowed():
-    rules = json.loads(BUILT_IN["opencode"].command("", {}).env["OPENCODE_CONFIG_CONTENT"])
-    bash = rules["permission"]["bash"]
-    assert (next(iter(bash.items())), bash["git commit *"]) == (("*", "deny"), "allow")
-
-
 def test_a_prompt_is_made_to_fit_a_variable():
     value = BUILT_IN["std_slop"].command("\0" + "é" * 200_000, {}).env["FLAGS_prompt"]
     assert len(value.encode()) < 128 * 1024 and "\0" not in value

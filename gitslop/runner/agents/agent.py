@@ -10,9 +10,11 @@ from gitslop.git.location import Location
 from gitslop.model.base import split_actor
 from gitslop.model.events import Usage
 from gitslop.runner import processes
+from gitslop.runner.agents import grants
 from gitslop.runner.agents.faults import Fault
 from gitslop.runner.agents.providers import LIMIT_EXIT_CODE, Provider
 from gitslop.runner.agents.reports import AgentReport
+from gitslop.runner.program import Program
 from gitslop.tracker.core.workspace import Workspace
 
 
@@ -24,6 +26,10 @@ def actor(workspace: Workspace) -> str:
 def variables(ticket_id: str, session: str, actor: str) -> dict[str, str]:
     """The environment that tells `git slop` for whom and on what it is being run."""
     return {"SLOP_TICKET": ticket_id, "SLOP_SESSION": session, "SLOP_ACTOR": actor}
+
+
+class _Stuck(Exception):
+    pass
 
 
 class Agent:
@@ -60,31 +66,53 @@ class Agent:
         marker: Path,
         limit: float,
         watch: Callable[[], None],
+        budget: float | None = None,
     ) -> None:
-        """`env` comes from `variables`. The rest is as for `processes.supervise`."""
+        """Run it until it ends, or is stuck on a fault.
+
+        `env` comes from `variables`. `budget` is in dollars, for an agent that can keep to one. The
+        rest is as for `processes.supervise`.
+        """
 
         def read_and_watch() -> None:
             self.report.read()
             watch()
+            if self.report.stuck:
+                raise _Stuck
 
-        values = {
-            "writable": _needed_to_commit(self.worktree),
-            "database": [str(self._database)],
-            "session": [env["SLOP_SESSION"]],
-        }
-        command = self.provider.command(prompt, values)
-        command = command._replace(env={**command.env, **env})
+        command = self._command(prompt, env, budget)
         log, began = self.report.log, time.monotonic()
         log.touch()
         self.report.prompt = prompt
         try:
-            self.exit_code = processes.supervise(
-                command, self.worktree.cwd, log, marker, limit, read_and_watch
-            )
+            with suppress(_Stuck):
+                self.exit_code = processes.supervise(
+                    command, self.worktree.cwd, log, marker, limit, read_and_watch
+                )
         finally:
             self.seconds = round(time.monotonic() - began, 3)
             self.report.read(to_the_end=True)
             self._read_database()
+            if self.provider.tidy:
+                self.provider.tidy(self.worktree)
+
+    def _command(self, prompt: str, env: dict[str, str], budget: float | None) -> Program:
+        permissions, policy = self.provider.permissions, self.report.log.with_suffix(".toml")
+        if permissions.policy:
+            policy.write_text(permissions.policy)
+        if permissions.told:
+            prompt += f"\n# What you may do\n\n{permissions.told}"
+        values = {
+            "writable": _needed_to_commit(self.worktree),
+            "database": [str(self._database)],
+            "session": [env["SLOP_SESSION"]],
+            "policy": [str(policy)],
+            "variable": [f"{name}={grants.toml(value)}" for name, value in env.items()],
+            "budget": [] if budget is None else [f"{max(budget, 0.01):.2f}"],
+        }
+        command = self.provider.command(prompt, values)
+        # That variable keeps the session-start hook from repeating the prompt's context pack.
+        return command._replace(env={**command.env, **env, "SLOP_BRIEFED": "1"})
 
     def _read_database(self) -> None:
         if self.provider.usage_query and self._database.exists():

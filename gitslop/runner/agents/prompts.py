@@ -36,7 +36,7 @@ def for_lane(
         session += f"- The check that your commits must pass: `{check}`\n"
     parts = [instructions.instructions(workspace, "dev", memory=False).text, session, pack.text]
     if feedback:
-        parts.append(f"# Why the last attempt was sent back\n\n{feedback}")
+        parts.append(f"# From the runner\n\n{feedback}")
     return joined(*parts)
 
 

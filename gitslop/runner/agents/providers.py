@@ -4,36 +4,28 @@ In a command line, a tuple is a group that is left out when its placeholder has 
 repeated when it has several. No ticket text goes there, since all users of a machine can see it.
 """
 
-import json
 import re
 import shutil
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from gitslop.errors import BadInput
 from gitslop.git import library
-from gitslop.git.location import Config
+from gitslop.git.location import Config, Location
+from gitslop.runner.agents import grants, opencode
+from gitslop.runner.agents.grants import Grant, Permissions, Words
 from gitslop.runner.agents.reports import Meter
 from gitslop.runner.program import Program, shell
 
-Role = Literal["dev", "lead"]
-Words = Sequence[str | tuple[str, ...]]
+Role = Literal["dev", "lead", "reviewer"]
 
 # Linux takes 128 KiB in one variable.
 _LONGEST_VARIABLE = 120_000
 # EX_TEMPFAIL, by which a configured command can report a usage limit.
 LIMIT_EXIT_CODE = 75
 
-# Never a bare `git` or `git slop`: each of those can be told to run any program.
-_NEEDED_TO_COMMIT = (
-    *(f"git {verb}" for verb in ("status", "diff", "log", "show", "add", "rm", "mv", "restore")),
-    *(f"git {verb}" for verb in ("commit", "merge")),
-    *(f"git slop {verb}" for verb in ("context", "show", "list", "search", "new", "split")),
-    *(f"git slop {verb}" for verb in ("update", "plan", "scratch", "ask", "remember")),
-    *(f"git slop {verb}" for verb in ("stop", "review", "done")),
-)
-_PLACEHOLDER = re.compile(r"\{(model|opening|allowed|writable|database|session)\}")
+_PLACEHOLDER = re.compile(r"\{(model|opening|writable|database|session|variable|policy|budget)\}")
 
 
 @dataclass(frozen=True)
@@ -43,24 +35,37 @@ class Provider:
     interactive: Words
     meters: Sequence[Meter] = ()
     # What replaces the word PERMISSIONS: `checked` by default, `unchecked` with `skipPermissions`.
-    checked: Words = ()
+    checked: Callable[[Grant], Permissions] | None = None
     unchecked: Words = ()
-    # A variable that takes the allowed commands, for an agent that has no flag for them.
-    rules_variable: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)  # When it runs unattended.
     # A variable that takes the prompt, for an agent that reads none from stdin.
     prompt_variable: str | None = None
+    tidy: Callable[[Location], None] | None = None  # Undoes what the program itself changed.
     usage_query: str | None = None
     branch: str = "slop/{handle}-{slug}"
     model: str | None = None
-    allowed: Sequence[str] = _NEEDED_TO_COMMIT
+    grant: Grant = field(default_factory=Grant)
     skip_permissions: bool = False
-    reviewing: bool = False
-    # Said when a run starts, if the agents will lack something that they probably need.
-    caution: str | None = None
+
+    @property
+    def permissions(self) -> Permissions:
+        if self.skip_permissions or not self.checked:
+            return Permissions(self.unchecked, any_command=True)
+        return self.checked(self.grant)
+
+    @property
+    def caution(self) -> str | None:
+        """What to say when a run starts, if its agents have no way to test their work."""
+        if self.grant.configured or self.permissions.any_command:
+            return None
+        return (
+            f"{self.name}'s agents can't run tests: allow that with `git config slop.check "
+            f"COMMAND`, or `git config --add slop.provider.{self.name}.allow COMMAND`"
+        )
 
     def as_reviewer(self) -> "Provider":
         """The same agent, able to read, run the check and give a verdict, but not to edit."""
-        return replace(self, reviewing=True, skip_permissions=False)
+        return replace(self, grant=self.grant._replace(edits=False), skip_permissions=False)
 
     def takes_opening_words(self) -> bool:
         return any(isinstance(word, tuple) and "{opening}" in word for word in self.interactive)
@@ -68,25 +73,19 @@ class Provider:
     def command(
         self, prompt: str, values: Mapping[str, Sequence[str]], *, interactive: bool = False
     ) -> Program:
-        """`values` are those of {writable}, {database}, {session} and {opening}."""
-        filled = {
-            **values,
-            "model": [self.model] if self.model else [],
-            "allowed": self.allowed,
-        }
-        permissions = self.unchecked if self.skip_permissions else self.checked
+        """`values` are those of the placeholders, apart from {model}."""
+        filled = {**values, "model": [self.model] if self.model else []}
+        permissions = self.permissions
         words = self.interactive if interactive else self.headless
         arguments = [
             argument
             for word in words
-            for part in (permissions if word == "PERMISSIONS" else [word])
+            for part in (permissions.words if word == "PERMISSIONS" else [word])
             for argument in _expanded(part, filled)
         ]
         env = {"SLOP_MODEL": self.model or ""}
-        if self.rules_variable and not (interactive or self.skip_permissions):
-            bash = {"*": "deny"} | {f"{start} *": "allow" for start in self.allowed}
-            rules = {"bash": bash, "webfetch": "deny", "external_directory": "deny"}
-            env[self.rules_variable] = json.dumps({"permission": rules})
+        if not interactive:
+            env |= {**self.env, **permissions.env}
         if self.prompt_variable and not interactive:
             env[self.prompt_variable] = _as_variable(prompt)
         return Program(arguments, env, prompt)
@@ -117,9 +116,12 @@ _MODEL = ("--model", "{model}")
 _BUILT_IN = (
     Provider(
         "claude",
-        ["claude", "-p", "--output-format", "stream-json", "--verbose", _MODEL, "PERMISSIONS"],
+        [
+            *("claude", "-p", "--output-format", "stream-json", "--verbose", _MODEL),
+            *(("--max-budget-usd", "{budget}"), "PERMISSIONS"),
+        ],
         ["claude", _MODEL, ("{opening}",)],
-        checked=["--permission-mode", "acceptEdits", "--allowedTools", ("Bash({allowed} *)",)],
+        checked=grants.in_claude,
         unchecked=["--dangerously-skip-permissions"],
         meters=[
             Meter(
@@ -142,16 +144,21 @@ _BUILT_IN = (
         "codex",
         ["codex", "exec", "--json", _MODEL, "PERMISSIONS", "-"],
         ["codex", _MODEL, ("{opening}",)],
-        checked=["--sandbox", "workspace-write", ("--add-dir", "{writable}")],
+        checked=grants.in_codex,
         unchecked=["--dangerously-bypass-approvals-and-sandbox"],
         meters=[Meter("turn.completed", "usage.input_tokens", "usage.output_tokens")],
     ),
     Provider(
         "opencode",
-        ["opencode", "run", "--format", "json", _MODEL, "PERMISSIONS"],
+        [
+            *("opencode", "run", "--format", "json", _MODEL, "PERMISSIONS"),
+            # Without its log, it sleeps through a usage limit in silence.
+            *("--print-logs", "--log-level", "ERROR"),
+        ],
         ["opencode", _MODEL, ("--prompt", "{opening}")],
+        checked=grants.in_opencode,
         unchecked=["--auto"],
-        rules_variable="OPENCODE_CONFIG_CONTENT",
+        tidy=opencode.restore_settings,
         meters=[
             Meter(
                 "step_finish",
@@ -165,17 +172,18 @@ _BUILT_IN = (
         "gemini",
         [
             *("gemini", "-p", "Do the task above.", "--output-format", "stream-json"),
-            # It refuses to run unattended in a folder that is new to it, as each worktree is.
-            *("--skip-trust", _MODEL, "PERMISSIONS"),
+            *(_MODEL, "PERMISSIONS"),
         ],
         ["gemini", _MODEL, ("--prompt-interactive", "{opening}")],
-        checked=[
-            *("--approval-mode", "auto_edit"),
-            ("--allowed-tools", "run_shell_command({allowed})"),
-        ],
+        checked=grants.in_gemini,
         unchecked=["--approval-mode", "yolo"],
+        # Each worktree is new to it. With `--skip-trust` it would run, but without our MCP server.
+        env={"GEMINI_CLI_TRUST_WORKSPACE": "true"},
         meters=[
-            Meter("result", "stats.input_tokens", "stats.output_tokens"),
+            # Only its total includes thinking.
+            Meter(
+                "result", "stats.input_tokens", "stats.output_tokens", total="stats.total_tokens"
+            ),
             Meter(None, "stats.models.*.tokens.prompt", "stats.models.*.tokens.candidates"),
         ],
     ),
@@ -184,7 +192,7 @@ _BUILT_IN = (
         # It reads stdin only without `-p`.
         ["agy", "--output-format", "json", _MODEL, "PERMISSIONS"],
         ["agy", _MODEL, ("--prompt-interactive", "{opening}")],
-        checked=["--mode", "accept-edits"],
+        checked=grants.in_antigravity,
         unchecked=["--dangerously-skip-permissions"],
         meters=[
             Meter(None, "usage.input_tokens", "usage.output_tokens usage.thinking_tokens"),
@@ -238,6 +246,8 @@ def chosen(config: Config, name: str | None, model: str | None, role: Role = "de
     if name in configured:
         command = shell(config.get(f"{section}.command") or "")
         provider = replace(provider, headless=command, interactive=[])
+        if provider.permissions.words:  # The user's own command line gets none of our flags.
+            provider = replace(provider, checked=None)
     if interactive := config.get(f"{section}.interactive"):
         provider = replace(provider, interactive=shell(interactive))
     branch = config.get(f"{section}.branch") or provider.branch
@@ -251,7 +261,7 @@ def chosen(config: Config, name: str | None, model: str | None, role: Role = "de
         provider,
         branch=branch,
         model=model or config.get(f"{section}.{role}model") or config.get(f"{section}.model"),
-        allowed=[*provider.allowed, *filter(str.strip, more)],
+        grant=Grant(configured=[*filter(str.strip, more)]),
         skip_permissions=_is_yes(config.get(f"{section}.skippermissions")),
     )
 

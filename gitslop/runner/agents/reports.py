@@ -1,6 +1,7 @@
 """Reading an agent's output: what it is doing, what it used, and why it ended."""
 
 import json
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,13 @@ _SAID = (
     "content tool_name result response error.message error.data.message error message"
 )
 _ERROR = "error.data.message error.message message result error"
+_ERROR_DETAILS = "error.type error.code error.data.responseBody"
+_STATUS = "error_status api_error_status error.status error.data.statusCode"
+# A notice with more than this after it was something that the agent read, or has got over.
+_LINES_AFTER_A_NOTICE = 8
+# An agent is left to wait out a limit on each minute's requests, and to renew its sign-in.
+_SECONDS_OF_PATIENCE = 70
+_REFUSALS_OF_PATIENCE = 3
 
 
 class Meter(NamedTuple):
@@ -28,6 +36,7 @@ class Meter(NamedTuple):
     input_tokens: str
     output_tokens: str
     cost_usd: str = ""
+    total: str = ""  # Of input and output, where that is more than the two add up to.
 
 
 def _at(value: Any, path: list[str]) -> Iterator[Any]:
@@ -75,6 +84,10 @@ class AgentReport:
         self.prompt = ""  # An agent may repeat it, and a ticket may speak of limits.
         self._error = ""
         self._plain_line = ""
+        self._refusals = 0
+        self._only_a_notice = False
+        self._lines_since_error = 0
+        self._stuck_at: float | None = None
         self._meters = meters
         self._position = 0
         self._document = bytearray()
@@ -83,6 +96,13 @@ class AgentReport:
     def last_error(self) -> str:
         """The provider's last error, or else the last plain line, where a crash would be."""
         return self._error or self._plain_line
+
+    @property
+    def stuck(self) -> bool:
+        """Whether the agent is retrying or sleeping through a fault that won't soon pass."""
+        if self.fault in ("signed_out", "no_credit") and self._refusals >= _REFUSALS_OF_PATIENCE:
+            return True
+        return self._stuck_at is not None and time.time() >= self._stuck_at
 
     @property
     def signed_out(self) -> bool:
@@ -114,36 +134,64 @@ class AgentReport:
         if event is not None:
             self._take_event(event, text)
         elif text and not (self._document and line[:1] in b" \t{"):
-            self._say(text)
-            self._plain_line = self.last_line
-            if faults.is_notice(text) and text not in self.prompt:
-                self._fail(text, text)
+            self._take_plain(text[: 10 * _SHOWN])
+
+    def _take_plain(self, text: str) -> None:
+        self._say(text)
+        self._plain_line = self.last_line
+        self._lines_since_error += 1
+        if error := faults.logged_error(text):
+            self._fail(error)
+            if self.fault:
+                self._stuck_at = self._stuck_at or time.time() + _SECONDS_OF_PATIENCE
+        elif faults.is_notice(text) and text not in self.prompt:
+            self._fail(text)
+            self._only_a_notice = True
+        elif self._only_a_notice and self._lines_since_error >= _LINES_AFTER_A_NOTICE:
+            self._recover()
 
     def _take_event(self, event: dict[str, Any], text: str) -> None:
         for meter in self._meters:
             if event.get("type") == meter.type and _amounts(event, meter.input_tokens):
-                used = Usage(
-                    input_tokens=int(sum(_amounts(event, meter.input_tokens))),
-                    output_tokens=int(sum(_amounts(event, meter.output_tokens))),
+                read, written, total = (
+                    int(sum(_amounts(event, paths)))
+                    for paths in (meter.input_tokens, meter.output_tokens, meter.total)
                 )
+                used = Usage(input_tokens=read, output_tokens=max(written, total - read))
                 if costs := _amounts(event, meter.cost_usd):
                     used["cost_usd"] = float(sum(costs))
                 self.usage = add(self.usage, used)
                 break
+        said = _first_text(event, _SAID)
+        self._say(said)
         is_error = event.get("type") == "error" or event.get("is_error") or event.get("error")
         if _values(event, "rate_limit_info.status") == ["rejected"]:
             self.resets_at = max(_amounts(event, "rate_limit_info.resetsAt"), default=None)
-            self._fail("usage limit reached", "usage limit reached")
+            self._fail("usage limit reached")
         elif is_error and event.get("type") != "tool_result":
-            self._fail(_first_text(event, _ERROR), text)
+            # Only these parts: the rest of an event may quote what the model wrote.
+            details = [str(value) for value in _values(event, _ERROR_DETAILS)]
+            details += [f"status {status}" for status in _values(event, _STATUS)]
+            self._fail(_first_text(event, _ERROR), *details)
+            delay = max(_amounts(event, "retry_delay_ms"), default=0) / 1000
+            if self.fault and delay > _SECONDS_OF_PATIENCE:
+                self._stuck_at, self.resets_at = time.time(), time.time() + delay
+        elif said or event.get("type") == "step_start":
+            self._recover()
         else:
-            self.ended_in_error, self.fault, self._error = False, None, ""
-        self._say(_first_text(event, _SAID))
+            self.ended_in_error = False
 
-    def _fail(self, message: str, whole: str) -> None:
-        self.ended_in_error = True
-        self.fault = faults.named_in(whole[: 10 * _SHOWN]) or self.fault
+    def _fail(self, message: str, *details: str) -> None:
+        whole = " ".join(part[: 10 * _SHOWN] for part in (message, *details))
+        self.fault = faults.named_in(whole) or self.fault
+        self.resets_at = faults.reset_time(whole) or self.resets_at
         self._error = " ".join(message.split())[:_SHOWN] or self._error
+        self._refusals += 1
+        self.ended_in_error, self._only_a_notice, self._lines_since_error = True, False, 0
+
+    def _recover(self) -> None:
+        self.fault = self.resets_at = self._stuck_at = None
+        self.ended_in_error, self._error, self._refusals = False, "", 0
 
     def _say(self, text: str) -> None:
         if lines := text.strip().splitlines():

@@ -171,9 +171,9 @@ class TrialRunner:
         self.say(f"{variant.name} #{repeat}: {ended} after {agent.seconds:.0f} s{verdict}")
 
     def _ending(self, agent: Agent) -> str:
-        if agent.exit_code is None:
+        if agent.exit_code is None and not agent.report.stuck:
             return "interrupted" if self.stopping else "time limit"
-        return "usage limit" if agent.exit_code and agent.limited else "exited"
+        return "usage limit" if agent.exit_code != 0 and agent.fault == "limit" else "exited"
 
     def _copy(self, path: Path, branch: str) -> Location:
         """A repository that borrows our objects, with a copy of the tracker and no remote.
