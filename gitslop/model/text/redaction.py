@@ -39,6 +39,7 @@ _KEPT_FIELDS = (
     "plan_id",
     "plan_size",
     "redacts",
+    "undoes",
     "withheld",
 )
 _KEPT_MEMBERS = (*EDGE_FIELDS, "aliases")
