@@ -11,7 +11,7 @@ NEW_VENV := $(PYTHON) -m venv --upgrade-deps
 test: $(READY)
 	$(BIN)/pytest -n 2 -q $(ARGS)
 
-test-real: $(READY)
+test-real: $(READY) build/agents
 	$(BIN)/pytest -q tests/real $(ARGS)
 
 lint: $(READY)
@@ -58,6 +58,10 @@ uninstall:
 
 clean:
 	rm -rf $(VENV) build dist
+
+build/agents: tests/real/agents.txt
+	npm install --silent --no-save --prefix $@ $$(cat $<)
+	touch $@
 
 $(READY): pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)

@@ -96,10 +96,13 @@ def _listing(grant: Grant, protected: str = "") -> str:
         f"Read {'and' if grant.edits else 'but not'} edit the files of this worktree.",
         f"Run {programs}, with relative paths. Pipes between them work, as in `2>&1 | tail`.",
         f"Run `git` with: {', '.join(grant.git_verbs)}.",
-        f"Run `git slop` with: {', '.join(grant.operations)}. Or use the `slop` tool of that name.",
+        f"Run `git slop` with: {', '.join(grant.operations)}.",
+        "Use the `slop` tools of those names, if you have them.",
     ]
     if grant.edits:
         lines.append("For a commit message of several paragraphs, give `-m` once for each.")
+    else:
+        lines.append("Run the check itself, if it is listed above, and not `git slop check`.")
     if grant.edits and protected:
         lines.append(f"Your harness protects {protected}. {_PROTECTED}")
     return "Nobody is here to approve anything else.\n\n" + "".join(f"- {line}\n" for line in lines)
