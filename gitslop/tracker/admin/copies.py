@@ -22,7 +22,7 @@ from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer
 from gitslop.tracker.operation import operation
-from gitslop.tracker.remote import admission, publishing
+from gitslop.tracker.remote import admission, exchange, publishing
 from gitslop.tracker.remote.admission import Verdict
 
 # Git's customary name for the repository that a fork was made from.
@@ -130,8 +130,7 @@ def sync_from(
     limits.checked_name(source.replace("\0", " "), "remote or URL")
     name, author = without_credentials(source), workspace.author
     workspace.store.required_tips()
-    if workspace.offline:
-        raise RemoteFailed("sync needs the network; leave out --offline and unset SLOP_OFFLINE")
+    exchange.require_network(workspace, "sync")
     if workspace.remote:  # So that the copy is judged against all that the team has.
         publishing.fetch(workspace, workspace.remote)
     workspace.store.catch_up()

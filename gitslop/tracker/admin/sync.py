@@ -53,8 +53,7 @@ def sync(
         _follow_code(workspace, None)
         workspace.warn("this tracker is local; share it with `git slop init --remote NAME`")
         return Synced(received=0, published=0)
-    if workspace.offline:
-        raise RemoteFailed("sync needs the network; leave out --offline and unset SLOP_OFFLINE")
+    exchange.require_network(workspace, "sync")
     suspects.release(workspace)
     try:
         (received, published), fetched = fetching.with_base(workspace, publishing.fetch_and_push)

@@ -50,6 +50,13 @@ class Forbidden(PushRefused):
     """This clone may only read the remote."""
 
 
+def require_network(workspace: Workspace, command: str) -> None:
+    if workspace.offline:
+        raise RemoteFailed(
+            f"{command} needs the network; leave out --offline and unset SLOP_OFFLINE"
+        )
+
+
 @contextmanager
 def network_turn(workspace: Workspace, *, queue: bool = True) -> Iterator[None]:
     """Take the lock that lets one command at a time talk to the remote. Local writes go on."""

@@ -4,6 +4,7 @@ import pytest
 
 from gitslop.errors import BadInput, NotFound, RemoteFailed
 from gitslop.store.tree import layout
+from gitslop.tracker.tickets import attaching
 from tests.support.syncing import edit_tree, folded, history, log_text, names
 from tests.support.terminal import on_terminal
 from tests.support.tokens import github_token
@@ -100,14 +101,14 @@ def test_a_fork_cannot_approve_close_redact_or_configure(ada, fork, ruth):
 
 def test_attachments_come_along_unless_they_hold_a_credential(ada, fork, ruth):
     api = ruth.api(allow_secret=True)
-    api.attach("job", b"A trace", name="trace")
-    api.attach("job", github_token().encode(), name="env")
+    attaching.attach(api, "job", b"A trace", name="trace")
+    attaching.attach(api, "job", github_token().encode(), name="env")
     api.sync()
     ada.api().sync_from(str(fork.path), yes=True)
 
-    assert ada.api().attachment("job", "trace").content == b"A trace"
+    assert attaching.attachment(ada.api(), "job", "trace").content == b"A trace"
     with pytest.raises(NotFound, match="only the name"):
-        ada.api().attachment("job", "env")
+        attaching.attachment(ada.api(), "job", "env")
 
 
 def test_what_is_taken_is_what_was_shown(ada, fork, ruth):

@@ -13,6 +13,7 @@ from gitslop.git import fetched
 from gitslop.model import ids, times
 from gitslop.model.text import carrying
 from tests.store.test_signing import sign_with_ssh
+from tests.support.mcp_client import connected
 from tests.support.syncing import folded, names, script, shared
 from tests.support.tokens import github_token
 
@@ -122,6 +123,15 @@ def test_a_squash_brings_the_events_of_a_branch_that_nobody_fetched(remote, ada,
     synced = ada.api().sync()
     assert (synced.received, synced.published, notes(ada)) == (1, 1, ["Half way"])
     assert ada.api().sync().received == 0
+
+
+def test_an_agent_carries_its_events_over_mcp(ada, grace):
+    ticket = on_a_branch(ada, grace)
+    grace.api().update(ticket, progress="A note")
+
+    with connected(grace) as agent:
+        carried = agent("sync", in_branch=True)["carried"]
+    assert (carried["commit"], carried["events"]) == (grace.git("rev-parse", "HEAD"), 1)
 
 
 def test_a_later_note_leaves_an_approval_standing(remote, ada, hosted):
