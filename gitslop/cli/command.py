@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
-from gitslop.cli import batches, habits, lists
+from gitslop.cli import batches, habits, lists, only_ids
 from gitslop.cli.call import Call
 from gitslop.cli.text import Page
 from gitslop.errors import BadInput
@@ -59,6 +59,8 @@ class Command:
         if self.operation and paging.needs_budget(self.operation):
             found["budget"] = Parameter.annotated(Budget, default=None)
         found |= parameters.of(self.run)
+        if "sort" in found:
+            found = only_ids.added_to(found)
         names = sorted(found, key=lambda name: name in ("limit", "offset", "budget"))
         return {name: found[name] for name in names if found[name].arg}
 
@@ -84,6 +86,8 @@ def emit(
     render: Callable[[Page, M], None],
 ) -> M:
     """Run the operation and print its result. A listing is cut to its budget, with a note."""
+    if given.pop("ids", False):
+        return cast(M, only_ids.emit(call, operation, given))
     budget = given.pop("budget", None) if paging.needs_budget(operation) else None
     result = operation(call.workspace, **given)
     if not isinstance(result, paging.Listing):

@@ -26,7 +26,7 @@ _ABOUT_ONE = re.compile(rf"  id +{ids.TICKET_ID}  |It is(n't)? ready[.:]")
 _JSON_LISTS = (
     *("tickets", "ready", "resumable", "results", "groups", "nodes", "rows"),
     *("awaiting_input", "problems", "conflicts", "review", "in_progress", "stale"),
-    *("failures", "overdue"),
+    *("failures", "overdue", "ids"),
 )
 
 Exists = Callable[[str], bool]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from gitslop.cli.text import Page, Piece, Styled
-from gitslop.model import ids
+from gitslop.model import fields, ids
 from gitslop.model.events import State
 from gitslop.tracker.core.describe import age
 from gitslop.tracker.core.rows import Plan, Question, Row
@@ -39,6 +39,10 @@ def state(value: State) -> Styled:
 
 def cells(row: Row) -> list[Piece]:
     tags = [*(f"#{label}" for label in row.labels), *([f"@{row.owner.name}"] if row.owner else [])]
+    if row.type:
+        tags.insert(0, f"[{row.type}]")
+    if row.due:
+        tags.append(f"due {fields.DEADLINE.show(row.due)}")
     return [
         handle(row),
         state(row.state),

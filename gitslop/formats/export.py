@@ -38,6 +38,7 @@ def _folded(ticket: Ticket) -> dict[str, Any]:
     if ticket.id == ids.PROJECT:
         return {"settings": ticket.table("setting"), "memories": ticket.table("memory")}
     values = {key: ticket.get(key) for key in VALUES}
+    values["ticket_type"] = values.pop("type")  # A line's own `type` says what the line holds.
     return {
         **{key: value for key, value in values.items() if value is not None},
         "state": ticket.state,

@@ -58,14 +58,6 @@ def _checked_priority(number: int) -> int:
     return number
 
 
-def _deadline(text: str) -> str:
-    """Parse a due date. A day without a time lasts to its end."""
-    at = times.parse_when(text, future=True)
-    if ":" in text or times.local_time(at, "%T.%f") != "00:00:00.000000":
-        return at
-    return times.parse_when(times.local_time(at, "%FT23:59:59"), future=True)
-
-
 TEXT = ValueKind(str, in_diff=False)
 TEXTS = ValueKind(list[str], show="; ".join, in_diff=False)
 NUMBER = ValueKind(Integer, "keep")
@@ -78,7 +70,8 @@ TIME = ValueKind(
     show=times.local_time,
 )
 DEADLINE = TIME._replace(
-    parse=_deadline, show=lambda at: times.local_time(at).removesuffix(" 23:59")
+    parse=lambda text: times.parse_when(text, future=True, day_end=True),
+    show=lambda at: times.local_time(at).removesuffix(" 23:59"),
 )
 WORD = ValueKind(str, "clear", parse=lambda text: limits.checked_name(text, "type").lower())
 OWNER = ValueKind(
@@ -231,6 +224,7 @@ PRIVATE_TABLES = _by_key(
     Stored("meta", ValueKind(Any)),
     Stored("memory", ValueKind(Any)),
     Stored("setting", ValueKind(Any, "clear")),
+    Stored("scope", ValueKind(Any, "clear"), conflicts=False),  # No table; see core/scope.py.
     Stored("found", ValueKind(Any, "clear"), conflicts=False),
 )
 TABLES = _PLAIN_TABLES | PRIVATE_TABLES

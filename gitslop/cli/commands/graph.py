@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from gitslop.cli import diagrams, rendering
+from gitslop.cli import diagrams, only_ids, rendering
 from gitslop.cli.call import Call, complain
 from gitslop.cli.command import runs
 from gitslop.cli.layout import DEEPEST, branches
 from gitslop.cli.text import Page, Styled
 from gitslop.model.arguments import Arg
 from gitslop.tracker.core.describe import counted
-from gitslop.tracker.core.paging import DEFAULT_LIMIT
+from gitslop.tracker.core.paging import DEFAULT_LIMIT, Ids
 from gitslop.tracker.views import graph as graphing
 from gitslop.tracker.views.graph import Graph, Vertex
 
@@ -69,17 +69,21 @@ def graph(
         int | None,
         Arg("Draw at most this many; 0 for all. Text has 50 by default", "N"),
     ] = None,
+    ids: bool = False,
     **given: Any,
 ) -> Graph:
     if limit is None:
-        limit = DEFAULT_LIMIT if format == "text" and not call.json else 0
+        limit = DEFAULT_LIMIT if format == "text" and not (call.json or ids) else 0
 
     def render_source(page: Page, found: Graph) -> None:
         for line in (diagrams.dot if format == "dot" else diagrams.mermaid)(found):
             page.line(line)
 
     found = graphing.graph(call.workspace, limit=limit, **given)
-    call.emit(found, _render if format == "text" else render_source)
+    if ids:
+        call.emit(Ids(ids=[node.id for node in found.nodes], total=found.total), only_ids.render)
+    else:
+        call.emit(found, _render if format == "text" else render_source)
     if len(found.nodes) < found.total:
         complain(
             "note", "dim", f"showing {len(found.nodes):,} of {found.total:,}; --limit 0 shows all"

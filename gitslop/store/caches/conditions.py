@@ -25,3 +25,15 @@ AT_WORK = state_in(*lifecycle.WORKING)
 
 # Stands for a list that is passed as one JSON parameter.
 GIVEN = "(SELECT value FROM json_each(?))"
+
+# The columns by which the table `tally` counts tickets, and the same for use in a trigger.
+_TALLIED = (
+    *("state", "priority", "owner", "worker", "type"),
+    *("has_open_question", "blocked", "has_live_descendants", "defer_until"),
+)
+TALLIED = ", ".join(_TALLIED)
+OLD_TALLIED, NEW_TALLIED = (
+    ", ".join(f"ifnull({row}.{column}, '')" for column in _TALLIED) for row in ("old", "new")
+)
+# An index that ends with these lets a listing filter on them without reading the rows.
+FILTERED = "label_keys, meta_keys, owner, worker, type, due, updated_at"

@@ -14,7 +14,7 @@ from gitslop.model import fields, ids, lanes, lifecycle, usage
 from gitslop.model.events import EDGE_FIELDS
 from gitslop.model.text import similarity, slugs, words
 from gitslop.model.ticket import Ticket
-from gitslop.store.caches import conditions, waits
+from gitslop.store.caches import conditions, keys, waits
 from gitslop.store.caches.conditions import GIVEN
 from gitslop.store.tree import codec, layout
 from gitslop.store.tree.repository import Content, Repository
@@ -23,7 +23,8 @@ from gitslop.store.tree.snapshot import Progress, Snapshot, no_progress, read_lo
 _COPIED = [key for key, field in fields.VALUES.items() if field.indexed]
 _COLUMNS = (
     *("id", "state", "parent", "own_defer", "slug", "name", "folded_name", "priority", "owner"),
-    *("labels", "created_at", "updated_at", "active_at", "state_at", "worker", "session"),
+    *("labels", "label_keys", "meta_keys"),
+    *("created_at", "updated_at", "active_at", "state_at", "worker", "session"),
     *("has_open_question", "asked_at", "conflicted", "events", *_COPIED),
     *("input_tokens", "output_tokens", "unpriced_tokens", "cost_usd"),
 )
@@ -51,7 +52,7 @@ def schema() -> str:
     return Path(__file__).with_name("schema.sql").read_text("utf-8").format_map(vars(conditions))
 
 
-def _row(ticket: Ticket, labels: list[str]) -> tuple[Any, ...]:
+def _row(ticket: Ticket, labels: list[str], names: dict[str, Any]) -> tuple[Any, ...]:
     claim = ticket.active_claim
     asked = [question["at"] for question in ticket.open_questions()]
     return (
@@ -65,6 +66,8 @@ def _row(ticket: Ticket, labels: list[str]) -> tuple[Any, ...]:
         ticket.priority,
         ticket.get("owner", ""),
         json.dumps(labels) if labels else "[]",
+        keys.joined(names["label"]),
+        keys.joined(names["meta"]),
         ticket.created_at,
         ticket.updated_at,
         ticket.last_activity_at,
@@ -118,7 +121,9 @@ def entry_of(ticket: Ticket) -> IndexEntry:
     labels, landing = sets.get("labels", []), ticket.get("landing")
     imports = [event["imported_at"] for event in ticket.events if "imported_at" in event]
     names = {
-        "label": labels,
+        "label": sorted(map(keys.caseless, labels)),
+        "meta": sorted(keys.of_meta(*entry) for entry in ticket.table("meta").items()),
+        "scope": [keys.caseless(str(scope))] if (scope := ticket.get("scope")) else (),
         "alias": map(slugs.normal, sets.get("aliases", ())),
         "commit": ticket.keys_of("commit") + ([landing["commit"]] if landing else []),
         "words": similarity.keys(ticket.name) if ticket.live else (),
@@ -132,7 +137,7 @@ def entry_of(ticket: Ticket) -> IndexEntry:
     }
     return IndexEntry(
         id,
-        _row(ticket, labels),
+        _row(ticket, labels, names),
         [(id, field, target) for field in EDGE_FIELDS for target in sets.get(field, ())],
         [(id, kind, name) for kind, listed in names.items() for name in listed],
         {},
@@ -171,6 +176,15 @@ class Index:
     def value(self, sql: str, *parameters: object) -> Any:
         row = self.db.execute(sql, parameters).fetchone()
         return None if row is None else row[0]
+
+    def names(self, kind: str) -> list[str]:
+        """The different names of one kind, such as all labels, however many tickets have each."""
+        sql = """WITH RECURSIVE found(name) AS (
+            SELECT min(name) FROM names WHERE kind = ?1 UNION ALL
+            SELECT (SELECT min(name) FROM names WHERE kind = ?1 AND name > found.name)
+            FROM found WHERE name IS NOT NULL
+        ) SELECT name FROM found WHERE name IS NOT NULL"""
+        return self.column(sql, kind)
 
     def marks(self) -> dict[str, Any]:
         """What the index reflects, and small counters that may be lost with it."""

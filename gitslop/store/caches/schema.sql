@@ -14,6 +14,9 @@ CREATE TABLE tickets (
     priority INT NOT NULL,
     owner TEXT NOT NULL,
     labels TEXT NOT NULL,
+    -- See keys.py.
+    label_keys TEXT NOT NULL,
+    meta_keys TEXT NOT NULL,
     created_at TEXT NOT NULL,
     updated_at TEXT NOT NULL,
     active_at TEXT NOT NULL,
@@ -39,17 +42,23 @@ CREATE TABLE tickets (
     has_live_descendants INT NOT NULL DEFAULT 0,
     defer_until TEXT NOT NULL DEFAULT ''
 ) WITHOUT ROWID;
--- The columns after `id` let a listing filter on them without reading the rows.
-CREATE INDEX in_order ON tickets (state, priority, created_at, id, labels, slug, folded_name);
-CREATE INDEX by_slug ON tickets (slug);
+CREATE INDEX in_order ON tickets (state, priority, created_at, id, {FILTERED}, slug, folded_name);
+CREATE INDEX by_slug ON tickets (slug, state);
 CREATE INDEX by_parent ON tickets (parent, state) WHERE parent IS NOT NULL;
-CREATE INDEX unheld ON tickets (state, priority, created_at, id, labels)
+CREATE INDEX unheld ON tickets (state, priority, created_at, id, {FILTERED},
+        has_open_question, defer_until, blocked, has_live_descendants)
     WHERE {IS_OPEN} AND blocked = 0 AND has_live_descendants = 0;
 CREATE INDEX held ON tickets (state, priority, created_at) WHERE blocked = 1;
 CREATE INDEX by_owner ON tickets (owner, state, priority, created_at) WHERE owner != '';
-CREATE INDEX by_due ON tickets (state, due) WHERE due IS NOT NULL;
+CREATE INDEX by_worker ON tickets (worker) WHERE worker IS NOT NULL;
+CREATE INDEX by_type ON tickets (type, state, priority, created_at) WHERE type IS NOT NULL;
+CREATE INDEX by_due ON tickets (due, state, priority, created_at) WHERE due IS NOT NULL;
+CREATE INDEX still_due ON tickets (state, due) WHERE due IS NOT NULL AND {IS_LIVE};
+CREATE INDEX by_creation ON tickets (created_at, state, priority, label_keys);
+CREATE INDEX by_update ON tickets (updated_at, state, priority, label_keys);
+CREATE INDEX by_folded_name ON tickets (folded_name, state, slug);
 CREATE INDEX at_work ON tickets (state, active_at) WHERE {AT_WORK};
-CREATE INDEX by_close ON tickets (state, state_at) WHERE {IS_CLOSED};
+CREATE INDEX by_close ON tickets (state_at, state) WHERE {IS_CLOSED};
 CREATE INDEX with_questions ON tickets (state) WHERE has_open_question = 1;
 CREATE INDEX with_conflicts ON tickets (state) WHERE conflicted = 1;
 CREATE INDEX with_reverts ON tickets (state) WHERE reverted IS NOT NULL;
@@ -60,9 +69,9 @@ CREATE TABLE edges (
 ) WITHOUT ROWID;
 CREATE INDEX by_target ON edges (dst, kind);
 
--- Labels, imported ids, commits, question ids, the words of live tickets' names, former slugs and
--- link targets, the branches on which live tickets were started, the files of unlanded changes, and
--- the stages of runners' lanes.
+-- The keys of labels, scopes and `meta`, imported ids, commits, question ids, the words of live
+-- tickets' names, former slugs and link targets, the branches on which live tickets were started,
+-- the files of unlanded changes, and the stages of runners' lanes.
 CREATE TABLE names (ticket TEXT, kind TEXT, name TEXT, PRIMARY KEY (ticket, kind, name))
     WITHOUT ROWID;
 CREATE INDEX by_name ON names (kind, name);
@@ -93,61 +102,28 @@ CREATE VIEW children (id, parent, live, is_parent) AS
 CREATE TABLE loops (src TEXT, src_gate INT, dst TEXT, dst_gate INT);
 
 -- Tickets counted by the columns that listings filter on, so that a total costs no scan.
-CREATE TABLE tally (
-    state, priority, owner, has_open_question, blocked, has_live_descendants, defer_until,
-    tickets INT, events INT,
-    PRIMARY KEY (
-        state, priority, owner, has_open_question, blocked, has_live_descendants, defer_until)
-) WITHOUT ROWID;
-CREATE TRIGGER tally_insert AFTER INSERT ON tickets BEGIN
-    INSERT INTO tally VALUES
-        (new.state, new.priority, new.owner, new.has_open_question, new.blocked,
-            new.has_live_descendants, new.defer_until, 1, new.events)
-    ON CONFLICT DO UPDATE SET tickets = tickets + 1, events = events + new.events;
-END;
-CREATE TRIGGER tally_delete AFTER DELETE ON tickets BEGIN
-    INSERT INTO tally VALUES
-        (old.state, old.priority, old.owner, old.has_open_question, old.blocked,
-            old.has_live_descendants, old.defer_until, 0, 0)
-    ON CONFLICT DO UPDATE SET tickets = tickets - 1, events = events - old.events;
-END;
-CREATE TRIGGER tally_update AFTER UPDATE ON tickets BEGIN
-    INSERT INTO tally VALUES
-        (old.state, old.priority, old.owner, old.has_open_question, old.blocked,
-            old.has_live_descendants, old.defer_until, -1, -old.events),
-        (new.state, new.priority, new.owner, new.has_open_question, new.blocked,
-            new.has_live_descendants, new.defer_until, 1, new.events)
-    ON CONFLICT DO UPDATE SET
-        tickets = tickets + excluded.tickets, events = events + excluded.events;
-END;
-
+CREATE TABLE tally ({TALLIED}, tickets INT, events INT, PRIMARY KEY ({TALLIED})) WITHOUT ROWID;
 -- The same by labels too. It is kept apart because it can have as many rows as there are tickets.
-CREATE TABLE label_tally (
-    state, priority, owner, has_open_question, blocked, has_live_descendants, defer_until, labels,
-    tickets INT,
-    PRIMARY KEY (state, priority, owner, has_open_question, blocked, has_live_descendants,
-        defer_until, labels)
-) WITHOUT ROWID;
-CREATE TRIGGER label_tally_insert AFTER INSERT ON tickets WHEN new.labels != '[]' BEGIN
-    INSERT INTO label_tally VALUES
-        (new.state, new.priority, new.owner, new.has_open_question, new.blocked,
-            new.has_live_descendants, new.defer_until, new.labels, 1)
+CREATE TABLE label_tally ({TALLIED}, label_keys, tickets INT, PRIMARY KEY ({TALLIED}, label_keys))
+    WITHOUT ROWID;
+CREATE TRIGGER tally_insert AFTER INSERT ON tickets BEGIN
+    INSERT INTO tally VALUES ({NEW_TALLIED}, 1, new.events)
+    ON CONFLICT DO UPDATE SET tickets = tickets + 1, events = events + new.events;
+    INSERT INTO label_tally VALUES ({NEW_TALLIED}, new.label_keys, 1)
     ON CONFLICT DO UPDATE SET tickets = tickets + 1;
 END;
-CREATE TRIGGER label_tally_delete AFTER DELETE ON tickets WHEN old.labels != '[]' BEGIN
-    INSERT INTO label_tally VALUES
-        (old.state, old.priority, old.owner, old.has_open_question, old.blocked,
-            old.has_live_descendants, old.defer_until, old.labels, 0)
+CREATE TRIGGER tally_delete AFTER DELETE ON tickets BEGIN
+    INSERT INTO tally VALUES ({OLD_TALLIED}, 0, 0)
+    ON CONFLICT DO UPDATE SET tickets = tickets - 1, events = events - old.events;
+    INSERT INTO label_tally VALUES ({OLD_TALLIED}, old.label_keys, 0)
     ON CONFLICT DO UPDATE SET tickets = tickets - 1;
 END;
--- Its rows for no labels are never read.
-CREATE TRIGGER label_tally_update AFTER UPDATE ON tickets
-WHEN old.labels != '[]' OR new.labels != '[]' BEGIN
-    INSERT INTO label_tally VALUES
-        (old.state, old.priority, old.owner, old.has_open_question, old.blocked,
-            old.has_live_descendants, old.defer_until, old.labels, -1),
-        (new.state, new.priority, new.owner, new.has_open_question, new.blocked,
-            new.has_live_descendants, new.defer_until, new.labels, 1)
+CREATE TRIGGER tally_update AFTER UPDATE ON tickets BEGIN
+    INSERT INTO tally VALUES ({OLD_TALLIED}, -1, -old.events), ({NEW_TALLIED}, 1, new.events)
+    ON CONFLICT DO UPDATE SET
+        tickets = tickets + excluded.tickets, events = events + excluded.events;
+    INSERT INTO label_tally
+    VALUES ({OLD_TALLIED}, old.label_keys, -1), ({NEW_TALLIED}, new.label_keys, 1)
     ON CONFLICT DO UPDATE SET tickets = tickets + excluded.tickets;
 END;
 

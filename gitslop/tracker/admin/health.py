@@ -25,7 +25,6 @@ _HEAL = "git slop reindex --heal"
 _ROWS_THAT_COUNT = {
     "marks": "0",
     "hours": "created OR closed",
-    "label_tally": "tickets AND labels != '[]'",
 }
 
 

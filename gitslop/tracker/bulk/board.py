@@ -7,7 +7,6 @@ from gitslop.model.arguments import Arg
 from gitslop.model.base import Model
 from gitslop.model.events import State
 from gitslop.model.ticket import Ticket
-from gitslop.store.caches.conditions import IS_CLOSED
 from gitslop.tracker.bulk import board_text, printout
 from gitslop.tracker.bulk.board_text import Place
 from gitslop.tracker.bulk.printout import Lookup
@@ -50,11 +49,12 @@ def board(reader: Reader, *, limit: _Limit = DEFAULT_LIMIT, **filters: Unpack[Fi
 
     def section(state: State, order: str, limit: int) -> tuple[int, int]:
         chosen = select(reader, filters).in_states([state])
-        if state == "done":
-            chosen.where(f"t.{IS_CLOSED}", tallied=True)  # For the index `by_close`.
-        tickets = [lookup(row.id) for row in chosen.rows(order, limit)]
+        brief = state == "done"
+        rows, total = (
+            chosen.page(limit, sort=order) if brief else (chosen.rows(order, limit), chosen.total())
+        )
+        tickets = [lookup(row.id) for row in rows]
         places = [(place, list(group)) for place, group in groupby(tickets, place_of)]
-        total, brief = chosen.total(), state == "done"
         for place, group in places or [(Place(state), [])]:
             last = not places or place == places[-1][0]
             parts.append(board_text.heading(place, (total - len(tickets)) * (last and not brief)))
@@ -67,7 +67,7 @@ def board(reader: Reader, *, limit: _Limit = DEFAULT_LIMIT, **filters: Unpack[Fi
         section("in_progress", f"t.worker, {BY_URGENCY}", limit),
         section("review", BY_URGENCY, limit),
     ]
-    section("done", "t.state_at DESC", _RECENTLY_DONE)
+    section("done", "-closed", _RECENTLY_DONE)
     parts.append(board_text.heading(Place("dropped")))
     shown, total = map(sum, zip(*counts, strict=True))
     return Board(text="\n\n".join(parts) + "\n", shown=shown, total=total)

@@ -3,9 +3,11 @@
 The nodes and arcs are those of the view `waits`, which store/caches/schema.sql explains.
 """
 
+import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from gitslop.store.caches.conditions import GIVEN
 from gitslop.store.caches.hierarchy import with_ancestors, with_descendants
 from gitslop.store.caches.waits import Arcs, Node, read_arcs
 from gitslop.tracker.core.reader import Reader
@@ -43,6 +45,30 @@ def upstream(reader: Reader, ticket_id: str, reach: int = 0) -> Arcs:
 def downstream(reader: Reader, ticket_id: str, reach: int = 0) -> Arcs:
     """The ticket and all that waits for it, each with what waits for it."""
     return _walk(reader, (ticket_id, 0), "dst", "src", reach)
+
+
+def contents(reader: Reader, ticket_id: str) -> tuple[list[str], list[str]]:
+    """All that the ticket waits for, and all that it would wait for too if nothing had closed."""
+    sql = f"SELECT src, dst, dst_gate, pending FROM waits WHERE src IN {GIVEN} AND src_gate = ?"
+    start = (ticket_id, 0)
+    pending: Arcs = {}
+    reached, level = {start}, {start}
+    while level:  # One query for a whole level is quicker than one for each ticket.
+        following = set()
+        for gate in {gate for _, gate in level}:
+            sources = json.dumps([id for id, its_gate in level if its_gate == gate])
+            for source, target, target_gate, holds in reader.index.all(sql, sources, gate):
+                following.add((target, target_gate))
+                if holds:
+                    pending.setdefault((source, gate), []).append((target, target_gate))
+        level = following - reached
+        reached |= level
+    walked = [start]
+    for node in walked:
+        walked += pending.pop(node, ())
+    awaited = set(walked) - {start}
+    released = reached - awaited - {start}
+    return [id for id, gate in awaited if not gate], [id for id, gate in released if not gate]
 
 
 def predecessors(arcs: Arcs) -> dict[Node, Node]:

@@ -1,12 +1,30 @@
 """The filters. A listing takes them all as `**filters: Unpack[Filters]`, and calls `select`."""
 
+from collections.abc import Callable
 from typing import Annotated, TypedDict
 
 from gitslop.errors import BadInput
+from gitslop.model import times
 from gitslop.model.arguments import Arg
 from gitslop.model.events import State
+from gitslop.model.text import limits
+from gitslop.tracker.core import known
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.selection import Selection
+
+
+def _dated(test: str, *, future: bool = False) -> Callable[[Selection, str], Selection]:
+    return lambda chosen, when: chosen.dated(test, times.parse_when(when, future=future))
+
+
+def _with_meta(chosen: Selection, entries: list[str]) -> Selection:
+    limits.check_texts(entries, "filter")
+    for entry in entries:
+        key, equals, value = entry.partition("=")
+        if not (key and equals):
+            raise BadInput(f"--meta takes KEY=VALUE, not {entry!r:.40}")
+        chosen.with_meta(key, value)
+    return chosen
 
 
 class Filters(TypedDict, total=False):
@@ -23,9 +41,23 @@ class Filters(TypedDict, total=False):
     labels: Annotated[
         list[str] | None,
         Arg("Only with this label; repeats", "LABEL", flag="label"),
-        Selection.with_labels,
+        lambda chosen, given: chosen.with_labels(known.labels_to_find(chosen.reader, given)),
     ]
-    owner: Annotated[str | None, Arg("Only with this owner", "NAME"), Selection.owned_by]
+    no_labels: Annotated[
+        list[str] | None,
+        Arg("Only without this label; repeats", "LABEL", flag="no-label"),
+        lambda chosen, given: chosen.without_labels(known.labels_to_find(chosen.reader, given)),
+    ]
+    owner: Annotated[
+        str | None,
+        Arg("Only with this owner", "NAME"),
+        lambda chosen, given: chosen.owned_by(known.owner_to_find(chosen.reader, given)),
+    ]
+    unowned: Annotated[
+        bool,
+        Arg("Only without an owner"),
+        lambda chosen: chosen.where("t.owner = ''", tallied=True),
+    ]
     mine: Annotated[bool, Arg("Only those that you own or work on"), Selection.mine]
     types: Annotated[
         list[str] | None,
@@ -37,6 +69,23 @@ class Filters(TypedDict, total=False):
     ]
     parent: Annotated[str | None, Arg("Only its children", "REF"), Selection.children_of]
     subtree: Annotated[str | None, Arg("Only it and all below it", "REF"), Selection.subtree_of]
+    for_: Annotated[
+        str | None,
+        Arg("Only what it waits for, at any depth", "REF", flag="for"),
+        Selection.awaited_by,
+    ]
+    meta: Annotated[
+        list[str] | None, Arg("Only with this value in meta; repeats", "KEY=VALUE"), _with_meta
+    ]
+    created_before: Annotated[
+        str | None, Arg("Only created before", "WHEN"), _dated("created_at <")
+    ]
+    created_after: Annotated[str | None, Arg("Only created since", "WHEN"), _dated("created_at >=")]
+    updated_before: Annotated[
+        str | None, Arg("Only unchanged since", "WHEN"), _dated("updated_at <")
+    ]
+    updated_after: Annotated[str | None, Arg("Only changed since", "WHEN"), _dated("updated_at >=")]
+    due_before: Annotated[str | None, Arg("Only due before", "WHEN"), _dated("due <", future=True)]
     blocked: Annotated[bool, Arg("Only blocked tickets"), Selection.blocked]
     stale: Annotated[bool, Arg("Only work that has gone quiet"), Selection.stale]
     awaiting_input: Annotated[bool, Arg("Only with an open question"), Selection.awaiting_input]
@@ -44,9 +93,9 @@ class Filters(TypedDict, total=False):
 
 def in_use(filters: Filters) -> dict[str, object]:
     """The filters that are set. None, False and an empty list all mean that one is not."""
-    known = Filters.__annotations__
-    if unknown := filters.keys() - known.keys():
-        raise BadInput(f"there is no filter {min(unknown)!r}; the filters are {', '.join(known)}")
+    names = Filters.__annotations__
+    if unknown := filters.keys() - names.keys():
+        raise BadInput(f"there is no filter {min(unknown)!r}; the filters are {', '.join(names)}")
     return {
         name: value
         for name, value in filters.items()

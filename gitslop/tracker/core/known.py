@@ -5,16 +5,11 @@ from collections.abc import Iterable
 from gitslop.model import typed
 from gitslop.model.base import split_actor
 from gitslop.model.text import credentials, limits
+from gitslop.store.caches import keys
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.workspace import Workspace
 
 _SUGGESTED = 3
-# Steps from each label to the next in the index, however many tickets have it.
-_LABELS = """WITH RECURSIVE found(name) AS (
-    SELECT min(name) FROM names WHERE kind = 'label' UNION ALL
-    SELECT (SELECT min(name) FROM names WHERE kind = 'label' AND name > found.name)
-    FROM found WHERE name IS NOT NULL
-) SELECT name FROM found WHERE name IS NOT NULL"""
 
 
 def actor(workspace: Workspace, text: str) -> str:
@@ -25,10 +20,8 @@ def actor(workspace: Workspace, text: str) -> str:
 
 def _is_label(reader: Reader, text: str) -> bool:
     limits.check_texts(text, "label")
-    sql = "SELECT 1 FROM names WHERE kind = 'label' AND name IN (?, ?) LIMIT 1"
-    if reader.index.column(sql, text, text.casefold()):
-        return True
-    return text.casefold() in map(str.casefold, reader.index.column(_LABELS))
+    sql = "SELECT 1 FROM names WHERE kind = 'label' AND name = ?"
+    return bool(reader.index.value(sql, keys.caseless(text)))
 
 
 def labels(reader: Reader, given: Iterable[str]) -> list[str]:
@@ -58,7 +51,7 @@ def labels_to_find(reader: Reader, given: Iterable[str]) -> list[str]:
     found = labels(reader, given)
     for label in found:
         if not _is_label(reader, label):
-            _warn_unknown(reader, "label", label, reader.index.column(_LABELS))
+            _warn_unknown(reader, "label", label, reader.index.names("label"))
     return found
 
 

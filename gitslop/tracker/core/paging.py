@@ -32,6 +32,11 @@ class Listing(Model):
     def entry_count(self) -> int:
         return sum(len(getattr(self, name)) for name in self.entry_fields)
 
+    def ticket_ids(self) -> list[str]:
+        """For a listing whose entries are tickets, or each have a `ticket`."""
+        entries = (entry for name in self.entry_fields for entry in getattr(self, name))
+        return [getattr(entry, "ticket", entry).id for entry in entries]
+
     def cut(self, keep: int) -> Self:
         """A copy with only the `keep` most important entries."""
         dropped = self.entry_count() - keep
@@ -46,6 +51,13 @@ class Listing(Model):
     def shortened(self) -> Self | None:
         """A copy with one shortened entry, for when no whole one fits. None if there is none."""
         return None
+
+
+class Ids(Listing):
+    entry_fields = ("ids",)
+
+    ids: list[str]
+    total: int
 
 
 L = TypeVar("L", bound=Listing)

@@ -19,8 +19,9 @@ class Row(Model):
     labels: list[str]
     owner: Actor | None
     parent: str | None
-    type: str | None
-    due: str | None
+    # JSON leaves these out where they aren't set, which keeps long listings short.
+    type: str | None = Field(exclude_if=lambda value: value is None)
+    due: str | None = Field(exclude_if=lambda value: value is None)
 
 
 class HarnessInfo(Model):

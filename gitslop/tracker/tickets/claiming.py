@@ -7,15 +7,15 @@ from gitslop.errors import BadInput, NotFound, Refused, SlopError
 from gitslop.git.remote import remote_names
 from gitslop.model import ids, lifecycle, verdicts
 from gitslop.model.arguments import Arg, OptionalRef
-from gitslop.model.base import Actor, Model, split_actor
+from gitslop.model.base import Actor, Model
 from gitslop.model.events import Change, Claim, RunnerOptions
 from gitslop.model.text import limits
 from gitslop.model.ticket import Ticket
 from gitslop.store import lock
 from gitslop.store.failures import explaining_write_failures
 from gitslop.tracker.code import base_branch, refresh
-from gitslop.tracker.core import perform, selection
-from gitslop.tracker.core.filters import Filters, in_use, select
+from gitslop.tracker.core import perform, scope, selection
+from gitslop.tracker.core.filters import Filters, in_use
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row, Session
 from gitslop.tracker.core.selection import BY_URGENCY, Selection
@@ -41,12 +41,21 @@ class Started(Model):
 
 
 def offered(reader: Reader, filters: Filters) -> Selection:
-    """The tickets that `start --next` chooses from: ready, childless, and not someone else's."""
-    chosen = select(reader, filters).ready()
+    """The tickets that `start --next` chooses from."""
+    return for_caller(reader, filters).ready()
+
+
+def for_caller(reader: Reader, filters: Filters) -> Selection:
+    """The tickets that are in scope and not someone else's, in any state.
+
+    Parents and milestones are left out: they only gather other tickets.
+    """
+    chosen = scope.select(reader, filters)
+    if not filters.get("types"):
+        chosen.where("t.type IS NOT 'milestone'")
     chosen.where("NOT EXISTS (SELECT 1 FROM tickets c WHERE c.parent = t.id)")
     if filters.get("owner") is None:
-        mine = selection.spellings(split_actor(reader.workspace.actor)[1])
-        chosen.where("t.owner IN ('', ?, ?)", *mine)
+        chosen.not_anothers()
     return chosen
 
 
@@ -54,7 +63,11 @@ def best(offered: Selection) -> Ticket:
     """The most urgent of the tickets."""
     for row in offered.rows(BY_URGENCY, 1):
         return offered.reader.view.ticket(row.id)
-    raise NotFound("no ticket is ready for you; `git slop status` shows what work waits for")
+    own = scope.label(offered.reader.workspace)
+    raise NotFound(
+        f"no ticket is ready for you{f' in the scope {own}' if own else ''}; "
+        "`git slop status` shows what work waits for"
+    )
 
 
 def _holder(ticket: Ticket) -> str | None:
@@ -169,7 +182,7 @@ def start(
     """Claim a ticket and print its context pack.
 
     Of all who try at once, on any clone, one succeeds and the others exit 6. --next passes over
-    parents and, unless --owner names them, other people's tickets.
+    parents, milestones and, unless --owner names them, other people's tickets.
     """
     if next == (ref is not None):
         raise BadInput("name a ticket, or use --next, but not both")

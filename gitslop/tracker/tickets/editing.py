@@ -11,7 +11,7 @@ from gitslop.model.events import State
 from gitslop.model.fields import Changes, Fields
 from gitslop.model.text import limits, similarity, slugs
 from gitslop.model.ticket import DEFAULT_PRIORITY, Ticket
-from gitslop.tracker.core import known
+from gitslop.tracker.core import known, scope
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.workspace import Workspace
@@ -90,6 +90,9 @@ def create(
     if "slug" not in given:
         base["slug"] = inputs.free_slug(writer, slugs.from_name(limits.checked_name(name)))
     write(writer, ticket, "ticket.created", given | {"name": name}, base)
+    if (own := scope.of(writer)) and (scoping := own.for_new(writer.view.ticket(ticket.id))):
+        # Apart from any plan or board, so that applying that again leaves the label alone.
+        Writer(writer.workspace, writer.transaction).record(ticket.id, "ticket.updated", scoping)
     return ticket.id
 
 

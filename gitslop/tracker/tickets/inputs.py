@@ -152,6 +152,12 @@ def values(reader: Reader, ticket: Ticket, given: dict[str, Any]) -> dict[str, A
             reader.warn(f"the slug {slug} is taken, so this ticket is {found['slug']}")
     if "parent" in given:
         found["parent"] = reader.resolve_parent(given["parent"])
+        if (left := ticket.get("parent")) not in (None, found["parent"]):
+            moved, old = reader.handle(ticket.id), reader.handle(left)
+            reader.warn(
+                f"{moved} moved out of {old}, as a ticket has one parent; to add a ticket to a "
+                "milestone and leave it in place, use --blocks MILESTONE"
+            )
     until = found.get("defer_until")
     if until and until < times.now() and until != ticket.get("defer_until"):
         reader.warn(f"{given['defer']} has passed, so the deferral holds nothing back")

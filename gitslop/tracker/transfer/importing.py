@@ -18,14 +18,14 @@ from gitslop.formats.reading import ImportReport, Reading
 from gitslop.formats.records import Log, Record
 from gitslop.model import ids, times
 from gitslop.model.arguments import Arg
-from gitslop.model.base import Model
+from gitslop.model.base import TRACKER_ACTOR, Model
 from gitslop.model.events import Event
 from gitslop.model.text import credentials, limits, slugs
 from gitslop.model.ticket import Ticket
 from gitslop.store.failures import explaining_write_failures
 from gitslop.store.view import Addition
 from gitslop.tracker.code import refresh
-from gitslop.tracker.core import perform
+from gitslop.tracker.core import perform, scope
 from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer, describe_cycle
@@ -82,7 +82,7 @@ class _Attempt:
         self._view, self._batch, self._project = writer.view, batch, project
         self._matching = Matching(writer, batch, self.report)
         self._outlines, self._logs = list(batch.outlines.values()), list(batch.logs)
-        self._now = times.now()
+        self._now, self._scope = times.now(), scope.of(writer)
         self.count = len(self._logs) or len(self._outlines) + bool(batch.memories)
 
     def addition(self, number: int) -> tuple[Addition, _TicketResult]:
@@ -106,11 +106,21 @@ class _Attempt:
         elif slug:
             record.values["slug"] = slug
         builder.bring_up_to(record, report)
+        if not ticket.events:
+            builder.events += self._scoping(id, builder.events)
         counts = _counted(ticket, builder.changes_ticket)
         if ticket.events and not record.created_at:
             names = [write.value for write in ticket.history("name")]
             counts["same_title" if outline.name in (None, *names) else "other_title"] = 1
         return Addition(ticket, builder.events, {}), _TicketResult(id, counts, report)
+
+    def _scoping(self, id: str, events: list[Event]) -> list[Event]:
+        """The scope's label counts as an edit made here, so that no later import removes it."""
+        if self._scope is None:
+            return []
+        ticket = Ticket(id, events)
+        change = self._scope.for_new(ticket)
+        return [ticket.next_event("ticket.updated", TRACKER_ACTOR, change)] if change else []
 
     def _memories(self) -> tuple[Addition, _TicketResult]:
         project, source = self._view.ticket(ids.PROJECT), self._batch.reading.source

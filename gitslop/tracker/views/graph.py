@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable
 from itertools import pairwise
+from operator import attrgetter
 from typing import Literal, Unpack
 
 from pydantic import Field
@@ -12,7 +13,9 @@ from gitslop.model.base import Model
 from gitslop.store.caches.waits import Arcs, Node
 from gitslop.tracker.core import dependencies
 from gitslop.tracker.core.filters import Filters, in_use, select
+from gitslop.tracker.core.ordering import Sort
 from gitslop.tracker.core.paging import check_page, page
+from gitslop.tracker.core.query import in_order
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.selection import BY_URGENCY, Selection
@@ -44,22 +47,33 @@ class Graph(Model):
     total: int
 
 
+_LAYER = attrgetter("layer")
 Pair = tuple[str, str]  # A ticket, and one that waits for it.
 
 
 @reads
 def graph(
-    reader: Reader, ref: OptionalRef = None, *, limit: int = 0, **filters: Unpack[Filters]
+    reader: Reader,
+    ref: OptionalRef = None,
+    *,
+    sort: Sort = None,
+    limit: int = 0,
+    **filters: Unpack[Filters],
 ) -> Graph:
     """Draw the dependencies and the critical path.
 
     It draws the live tickets; with REF, only what that one waits for and what waits for it. The
-    critical path is the longest chain of tickets that must be finished one after another.
+    critical path is the longest chain of tickets that must be finished one after another. --sort
+    orders the tickets that have as many before them.
     """
     check_page(limit)
     if ref is None:
-        return _graph(reader, None, dependencies.everything(reader), {}, limit, filters)
-    return _around(reader, ref, limit=limit, reach=0, **filters)[0]
+        found = _graph(reader, None, dependencies.everything(reader), {}, limit, filters)
+    else:
+        found = _around(reader, ref, limit=limit, reach=0, **filters)[0]
+    nodes = {node.id: node for node in found.nodes}
+    found.nodes = sorted((nodes[id] for id in in_order(reader, [*nodes], sort)), key=_LAYER)
+    return found
 
 
 def _around(

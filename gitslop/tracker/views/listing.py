@@ -1,13 +1,18 @@
 """Lists of tickets: `ready` and `list`."""
 
-from typing import Annotated, Unpack
+from collections.abc import Callable
+from typing import Annotated, Any, Unpack
 
 from gitslop.model.arguments import Arg, At, Limit, Offset
-from gitslop.tracker.core import past
+from gitslop.tracker import parameters
+from gitslop.tracker.core import past, scope
 from gitslop.tracker.core.filters import Filters, select
-from gitslop.tracker.core.paging import DEFAULT_LIMIT, Listing, check_page
+from gitslop.tracker.core.ordering import Sort
+from gitslop.tracker.core.paging import DEFAULT_LIMIT, Ids, Listing, check_page
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
+from gitslop.tracker.core.selection import Selection
+from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.operation import reads
 from gitslop.tracker.remote import publishing
 
@@ -19,6 +24,7 @@ class Ready(Listing):
     resumable: list[Row]
     total: int
     resumable_total: int
+    scope: str | None
     last_fetch_at: str | None
 
 
@@ -29,12 +35,17 @@ class Tickets(Listing):
     total: int
 
 
+def _ready(reader: Reader, filters: Filters, include_awaiting: bool = False) -> Selection:
+    return scope.select(reader, filters).ready(include_awaiting=include_awaiting)
+
+
 @reads
 def ready(
     reader: Reader,
     *,
     resumable: Annotated[bool, Arg("Also list stale work")] = False,
     include_awaiting: Annotated[bool, Arg("Also list tickets with an open question")] = False,
+    sort: Sort = None,
     limit: Limit = DEFAULT_LIMIT,
     offset: Offset = 0,
     **filters: Unpack[Filters],
@@ -43,19 +54,19 @@ def ready(
 
     A ticket is ready when it is open and nothing holds it: no live blocker or descendant, no open
     question, no deferral, and no blocked or deferred ancestor. The most urgent come first, then the
-    oldest.
+    oldest. With slop.scope in git's configuration, only those that have that label.
     """
     check_page(limit, offset)
-    free = select(reader, filters).ready(include_awaiting=include_awaiting)
-    rows, total = free.page(limit, offset)
+    rows, total = _ready(reader, filters, include_awaiting).page(limit, offset, sort)
     stale, stale_total = (
-        select(reader, filters).stale().page(limit, offset) if resumable else ([], 0)
+        scope.select(reader, filters).stale().page(limit, offset, sort) if resumable else ([], 0)
     )
     return Ready(
         ready=rows,
         resumable=stale,
         total=total,
         resumable_total=stale_total,
+        scope=scope.label(reader.workspace),
         last_fetch_at=publishing.last_fetch_at(reader.workspace),
     )
 
@@ -66,15 +77,39 @@ def list_tickets(
     text: Annotated[str | None, Arg("Part of a name or slug", "[TEXT]", flag="q")] = None,
     *,
     at: At = None,
+    sort: Sort = None,
     limit: Limit = DEFAULT_LIMIT,
     offset: Offset = 0,
     **filters: Unpack[Filters],
 ) -> Tickets:
     """List tickets.
 
-    Sorted by state, priority and age.
+    Sorted by state, priority and age, unless --sort says otherwise.
     """
     check_page(limit, offset)
     with past.reading(reader, at) as then:
-        rows, total = select(then, filters).named(text).page(limit, offset)
+        rows, total = select(then, filters).named(text).page(limit, offset, sort)
         return Tickets(tickets=rows, total=total)
+
+
+@reads
+def _plain_ids(
+    reader: Reader,
+    only_ready: bool,
+    sort: str | None = None,
+    limit: int = 0,
+    offset: int = 0,
+    **filters: Unpack[Filters],
+) -> Ids:
+    check_page(limit, offset)
+    chosen = _ready(reader, filters) if only_ready else select(reader, filters)
+    ids, total = chosen.page_of_ids(limit, offset, sort)
+    return Ids(ids=ids, total=total)
+
+
+def ids_of(workspace: Workspace, listing: Callable[..., Any], /, **given: Any) -> Ids:
+    """The ids that a listing has. With only filters, `list` and `ready` needn't build rows."""
+    if listing in (list_tickets, ready) and given.keys() <= parameters.of(_plain_ids).keys():
+        return _plain_ids(workspace, listing is ready, **given)
+    found = listing(workspace, **given)
+    return Ids(ids=found.ticket_ids(), total=found.total)

@@ -9,7 +9,9 @@ from gitslop.model.text import limits
 from gitslop.model.text.words import spans, terms
 from gitslop.store.caches import fulltext
 from gitslop.tracker.core.filters import Filters, select
+from gitslop.tracker.core.ordering import Sort
 from gitslop.tracker.core.paging import DEFAULT_LIMIT, Listing, check_page, page
+from gitslop.tracker.core.query import in_order
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.selection import Selection
@@ -34,6 +36,7 @@ def search(
     reader: Reader,
     words: Annotated[str, Arg("Words, or parts of words", flag="q")],
     *,
+    sort: Sort = None,
     limit: Limit = DEFAULT_LIMIT,
     offset: Offset = 0,
     **filters: Unpack[Filters],
@@ -44,10 +47,10 @@ def search(
     matter, and punctuation is plain text. A ticket's handle, slug or imported id finds it first,
     and matches in the name come next.
     """
-    return among(select(reader, filters), words, limit, offset)
+    return among(select(reader, filters), words, limit, offset, sort)
 
 
-def among(chosen: Selection, words: str, limit: int, offset: int) -> Found:
+def among(chosen: Selection, words: str, limit: int, offset: int, sort: str | None = None) -> Found:
     """Search only the chosen tickets."""
     check_page(limit, offset)
     reader = chosen.reader
@@ -59,9 +62,9 @@ def among(chosen: Selection, words: str, limit: int, offset: int) -> Found:
 
     def find(db: sqlite3.Connection) -> Found:
         numbers = fulltext.matches(db, wanted)
-        if chosen.clauses or named:
+        if chosen.clauses or named or sort:
             others = chosen.keeping(fulltext.ticket_ids(db, numbers))
-            kept = named + [id for id in others if id not in named]
+            kept = in_order(reader, named + [id for id in others if id not in named], sort)
             shown, total = page(kept, limit, offset), len(kept)
         else:
             shown, total = fulltext.ticket_ids(db, page(numbers, limit, offset)), len(numbers)

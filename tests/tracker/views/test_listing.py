@@ -5,7 +5,7 @@ import pytest
 from gitslop.errors import BadInput, NotFound
 from gitslop.model import times
 from gitslop.model.lifecycle import STATES
-from gitslop.tracker.core import selection
+from gitslop.tracker.core import query
 from tests.support.looking import create, creation, hours_ago, id_of, record, slugs
 
 LABELS = ["a", "b", 'x"a', ", ", "é"]
@@ -14,7 +14,7 @@ OWNERS = ["human:kit", "agent:kit", "human:lee"]
 
 @pytest.mark.parametrize("few", [3, 500])
 def test_every_mix_of_filters_and_pages_equals_a_plain_scan(solo, monkeypatch, few):
-    monkeypatch.setattr(selection, "_FEW", few)
+    monkeypatch.setattr(query, "_FEW", few)
     chance, tracker, tickets = random.Random(few), solo.api(), {}
 
     def fields():

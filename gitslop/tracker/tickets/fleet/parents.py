@@ -3,7 +3,8 @@
 from typing import Unpack
 
 from gitslop.store.caches.conditions import state_in
-from gitslop.tracker.core.filters import Filters, in_use, select
+from gitslop.tracker.core import scope
+from gitslop.tracker.core.filters import Filters, in_use
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.selection import BY_URGENCY, Selection
@@ -21,14 +22,15 @@ def finished(reader: Reader, filters: Filters) -> list[Row]:
     """Parents whose children have all closed, one of them as done since the parent was last opened.
 
     A parent with work of its own closes when that lands. One with a reverted child stays open.
-    The parent or a ticket below it must pass the filters.
+    The parent or a ticket below it must be in scope and pass the filters.
     """
+    takes_all = not in_use(filters) and not scope.label(reader.workspace)
     candidates = Selection(reader).ready().where(_CHILD_IS_DONE).where(_NO_CHILD_IS_REVERTED)
     return [
         parent
         for parent in candidates.rows(BY_URGENCY, 0)
         if not jobs.has_own_work(reader.view.ticket(parent.id))
-        and (not in_use(filters) or select(reader, filters).subtree_of(parent.id).total())
+        and (takes_all or scope.select(reader, filters).subtree_of(parent.id).total())
     ]
 
 

@@ -4,11 +4,11 @@ from typing import NamedTuple, Unpack
 
 from gitslop.model import lifecycle
 from gitslop.model.events import State
-from gitslop.store.caches.conditions import AT_WORK, IS_CLOSED, IS_OPEN, state_in
+from gitslop.store.caches.conditions import AT_WORK, IS_OPEN, state_in
 from gitslop.tracker.core.filters import Filters, select
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
-from gitslop.tracker.core.selection import BY_URGENCY, Selection
+from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.operation import reads
 
 _CARDS_IN_COLUMN = 15
@@ -45,9 +45,7 @@ def board_columns(reader: Reader, **filters: Unpack[Filters]) -> list[Column]:
     """The first tickets in each state: the most urgent if it is live, else the latest to close."""
     found = []
     for state in lifecycle.STATES:
-        chosen = select(reader, filters).where(f"t.{state_in(state)}", tallied=True)
-        if state in lifecycle.CLOSED:  # So that the partial index `by_close` is used.
-            chosen.where(f"t.{IS_CLOSED}", tallied=True)
-        order = BY_URGENCY if state in lifecycle.LIVE else "t.state_at DESC"
-        found.append(Column(state, chosen.rows(order, _CARDS_IN_COLUMN), chosen.total()))
+        chosen = select(reader, filters).in_states([state])
+        sort = None if state in lifecycle.LIVE else "-closed"
+        found.append(Column(state, *chosen.page(_CARDS_IN_COLUMN, sort=sort)))
     return found
