@@ -13,7 +13,7 @@ from gitslop.tracker.remote import background, last_time, publishing
 # Long enough for the hand-off that often follows a write, which takes the write along.
 _GATHER = 4.0
 # Writes less than this many seconds apart are one burst.
-_BURST_GAP = 1.0
+_BURST_GAP = 2.0
 # How long a burst may hold up each push in turn.
 _PATIENCE = (7.0, 45.0, 240.0)
 _TRIES = 3
