@@ -59,6 +59,7 @@ def _in_progress(workspace: Workspace, harness_session: str | None, budget: int)
             f"{', '.join(handles[:_TICKETS_NAMED])}.{caution} `git slop context REF` prints what "
             f"you need to carry on with one. {_RULES}"
         )
+    workspace.gets_news = False  # A hook's warnings don't reach the agent.
     pack = context.context(workspace, handles[0], budget=budget)
     who = "You" if own else "A session in this worktree"
     return f"{who} started the git slop ticket {handles[0]}.{caution} {_RULES}\n\n{pack.text}"

@@ -28,10 +28,12 @@ from gitslop.tracker.views import (
     graph,
     instructions,
     listing,
+    needs,
     search,
     show,
     sql,
     status,
+    watching,
     why,
 )
 
@@ -221,6 +223,8 @@ class Tracker(Workspace):
         tool="Unanswered questions by ticket; all adds the answered ones.",
         read_only=True,
     )
+    needs = needs.needs_a_person
+    watch = watching.watch
     poll = events.poll
     follow = events.follow
     events = _offer(events.events, route="/api/events")

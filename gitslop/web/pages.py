@@ -6,12 +6,12 @@ from typing import Any
 from gitslop.errors import BadInput, NotFound
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.tickets import questions as asking
-from gitslop.tracker.views import events, status
+from gitslop.tracker.views import events, needs
 from gitslop.tracker.views import graph as graphs
 from gitslop.tracker.views import listing as lists
 from gitslop.tracker.views.console import badges, choices, progress, quick_search, ticket_page
 from gitslop.tracker.views.search import Hit, marked
-from gitslop.web import attention, chart, layers
+from gitslop.web import chart, layers
 from gitslop.web.request import Visit
 from gitslop.web.timeline import sentence
 
@@ -40,7 +40,7 @@ def overview(visit: Visit) -> Context:
     workspace, days = visit.workspace, visit.get("days")
     if days not in (None, *map(str, _SPANS)):
         raise BadInput(f"days can't be {days!r}; use {', '.join(map(str, _SPANS))}")
-    waiting = attention.longest_first(status.status(workspace, limit=_NEEDS))
+    waiting = needs.needs_a_person(workspace, limit=_NEEDS).needs
     at_work = choices.latest_at_work(workspace, _WORKING)
     details = ticket_page.details(workspace, [*(need.ticket for need in waiting), *at_work])
     working = [details[id] for id in at_work if id in details]

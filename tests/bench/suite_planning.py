@@ -40,6 +40,9 @@ def memory(bench, repository, size):
         ("ask", ["ask", "work", "Which?", "--option", "This"], 4),
         ("answer", lambda run: ["answer", asked[-1], "This"], 4, ask),
         ("questions", ["questions"], 3),
+        ("questions --mine", ["questions", "--mine"], 3),
+        ("status --mine", ["status", "--mine"], 3),
+        ("comment", ["comment", "work", "Mind the cache"], 4),
         ("context", ["context", "work"], 3),
         ("context --budget", ["context", "work", "--budget", "800"], 3),
     ):

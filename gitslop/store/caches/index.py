@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from pygit2 import Oid
 
-from gitslop.model import fields, ids, lanes, lifecycle, usage
+from gitslop.model import fields, ids, lanes, lifecycle, needs, usage
 from gitslop.model.events import EDGE_FIELDS
 from gitslop.model.text import similarity, slugs, words
 from gitslop.model.ticket import Ticket
@@ -45,6 +45,7 @@ class IndexEntry(NamedTuple):
     names: list[tuple[str, str, str]]
     marks: dict[str, Any]
     born: str | None = None  # When the ticket came into this tracker.
+    needs: Sequence[tuple[str, ...]] = ()
 
 
 @cache
@@ -111,10 +112,9 @@ def entry_of(ticket: Ticket) -> IndexEntry:
     if id == ids.PROJECT:
         marks = {
             "project_events": len(ticket.events),
-            "project_conflicted": bool(ticket.conflicts()),
             "settings": json.dumps(ticket.table("setting"), default=str),
         }
-        return IndexEntry(id, None, [], [], marks)
+        return IndexEntry(id, None, [], [], marks, needs=needs.entries(ticket))
     if not ticket.events:
         return IndexEntry(id, None, [], [], {})
     sets = ticket.sets()
@@ -142,6 +142,7 @@ def entry_of(ticket: Ticket) -> IndexEntry:
         [(id, kind, name) for kind, listed in names.items() for name in listed],
         {},
         min(imports, default=ticket.created_at),
+        needs.entries(ticket),
     )
 
 
@@ -254,6 +255,7 @@ class Index:
         self._unpropagated.relinked.update(src for src, kind, _ in changed if kind == "blocked_by")
         names = {name for log in batch for name in log.names}
         self._replace("names", ("ticket", "kind", "name"), given, names)
+        self._replace("needs", needs.Entry._fields, given, {n for log in batch for n in log.needs})
 
         moved = {(row[0], row[4]) for row in rows} ^ {(row[0], row[4]) for row in old.values()}
         if moved:
@@ -266,10 +268,10 @@ class Index:
             )
 
     def _replace(
-        self, table: str, columns: tuple[str, ...], given: str, rows: set[tuple[str, str, str]]
-    ) -> set[tuple[str, str, str]]:
+        self, table: str, columns: tuple[str, ...], given: str, rows: Set[tuple[str, ...]]
+    ) -> Set[tuple[str, ...]]:
         """Make these the table's rows for the given tickets. Returns those that came or went."""
-        listed = ", ".join(columns)
+        listed, values = ", ".join(columns), ", ".join("?" * len(columns))
         old = set(
             map(
                 tuple,
@@ -277,9 +279,9 @@ class Index:
             )
         )
         if gone := old - rows:
-            self.db.executemany(f"DELETE FROM {table} WHERE ({listed}) = (?, ?, ?)", gone)
+            self.db.executemany(f"DELETE FROM {table} WHERE ({listed}) = ({values})", gone)
         if fresh := sorted(rows - old):
-            self.db.executemany(f"INSERT INTO {table} ({listed}) VALUES (?, ?, ?)", fresh)
+            self.db.executemany(f"INSERT INTO {table} ({listed}) VALUES ({values})", fresh)
         return old ^ rows
 
     def propagate(self) -> waits.Consequences:

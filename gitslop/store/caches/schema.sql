@@ -57,7 +57,8 @@ CREATE INDEX still_due ON tickets (state, due) WHERE due IS NOT NULL AND {IS_LIV
 CREATE INDEX by_creation ON tickets (created_at, state, priority, label_keys);
 CREATE INDEX by_update ON tickets (updated_at, state, priority, label_keys);
 CREATE INDEX by_folded_name ON tickets (folded_name, state, slug);
-CREATE INDEX at_work ON tickets (state, active_at) WHERE {AT_WORK};
+CREATE INDEX at_work ON tickets (state, active_at, has_open_question, state_at, owner, worker)
+    WHERE {AT_WORK};
 CREATE INDEX by_close ON tickets (state_at, state) WHERE {IS_CLOSED};
 CREATE INDEX with_questions ON tickets (state) WHERE has_open_question = 1;
 CREATE INDEX with_conflicts ON tickets (state) WHERE conflicted = 1;
@@ -75,6 +76,13 @@ CREATE INDEX by_target ON edges (dst, kind);
 CREATE TABLE names (ticket TEXT, kind TEXT, name TEXT, PRIMARY KEY (ticket, kind, name))
     WITHOUT ROWID;
 CREATE INDEX by_name ON names (kind, name);
+
+-- Questions, conflicts and failures; see model/needs.py.
+CREATE TABLE needs (
+    ticket TEXT, kind TEXT, item TEXT, person TEXT, since TEXT,
+    PRIMARY KEY (ticket, kind, item, person, since)
+) WITHOUT ROWID;
+CREATE INDEX by_wait ON needs (kind, since, ticket, item);
 
 CREATE TABLE shared_slugs (slug TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE problems (path TEXT PRIMARY KEY, log TEXT, reason TEXT) WITHOUT ROWID;

@@ -1,14 +1,17 @@
 """Conflicts that merges left: rival values, shared slugs and cycles, each with its fix."""
 
 import shlex
+from itertools import chain, islice
 from typing import Any
 
-from gitslop.model import graph, ids, lifecycle
+from gitslop.model import graph, lifecycle
 from gitslop.model.base import Actor, Model
 from gitslop.model.text import limits
 from gitslop.model.ticket import Rivals, Ticket
 from gitslop.store.caches import waits
+from gitslop.tracker.core.need_rows import NeedRows
 from gitslop.tracker.core.reader import Reader
+from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.core.writer import describe_cycle
 
 
@@ -32,6 +35,8 @@ def decoded(key: str, value: Any) -> Any:
 
 def _of_field(ticket: Ticket, handle: str, rivals: Rivals) -> Conflict:
     values = [decoded(rivals.key, write.value) for write in rivals.writes]
+    table, _, entry = rivals.key.partition(".")
+    what = f"the question {entry} was answered" if table == "answer" else f"{rivals.key} was set"
     return Conflict(
         ticket=ticket.id,
         handle=handle,
@@ -39,7 +44,7 @@ def _of_field(ticket: Ticket, handle: str, rivals: Rivals) -> Conflict:
         values=values,
         by=[Actor.of(write.event["actor"]) for write in rivals.writes],
         since=max(write.event["at"] for write in rivals.writes),
-        detail=f"{rivals.key} was set in {len(values)} clones at once; the first value shows",
+        detail=f"{what} in {len(values)} clones at once; the first value shows",
         fix=f"git slop settle {handle} {shlex.quote(rivals.key)}",
     )
 
@@ -108,16 +113,23 @@ def of_ticket(reader: Reader, ticket: Ticket) -> list[Conflict]:
     ]
 
 
-def of_tracker(reader: Reader, limit: int) -> tuple[list[Conflict], int]:
-    """Up to about `limit` conflicts (0 for all), and how many things are in conflict."""
-    logs = reader.index.column("SELECT id FROM tickets WHERE conflicted = 1 ORDER BY state, id")
-    if reader.index.marks().get("project_conflicted"):
-        logs.insert(0, ids.PROJECT)
-    slugs = reader.index.column("SELECT slug FROM shared_slugs")
-    cycles = _cycles(reader)
-    found = [
-        *cycles,
-        *(c for id in logs[: limit or None] for c in _of_fields(reader, reader.view.ticket(id))),
-        *(_of_slug(reader, slug) for slug in slugs[: limit or None]),
-    ]
-    return found[: limit or None], len(cycles) + len(logs) + len(slugs)
+def of_tracker(reader: Reader, limit: int, *, mine: bool) -> tuple[list[Conflict], int]:
+    """Up to `limit` conflicts (0 for all), and how many there are.
+
+    `mine` keeps those on the caller's tickets, and those over a value that the caller set.
+    """
+    rows = NeedRows(reader, "conflict", mine=mine)
+    cycles, slugs = _cycles(reader), reader.index.column("SELECT slug FROM shared_slugs")
+    if mine:
+        own = Selection(reader).mine()
+        cycles = [cycle for cycle in cycles if own.keeping(cycle.values)]
+        own.where("t.slug IN (SELECT slug FROM shared_slugs)")
+        slugs = [row[0] for row in own.records("DISTINCT t.slug")]
+    of_fields = (
+        conflict
+        for id, key in rows.oldest(limit)
+        for conflict in _of_fields(reader, reader.view.ticket(id))
+        if conflict.field == key
+    )
+    found = chain(cycles, of_fields, (_of_slug(reader, slug) for slug in slugs))
+    return list(islice(found, limit or None)), len(cycles) + rows.total() + len(slugs)

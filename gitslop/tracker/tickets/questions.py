@@ -7,11 +7,14 @@ from typing import Annotated, Unpack
 from gitslop.errors import Ambiguous, BadInput, NotFound, Refused
 from gitslop.model import events, ids
 from gitslop.model.arguments import Arg, Limit, Offset, Ref
-from gitslop.model.base import Actor, Model
+from gitslop.model.base import Actor, Model, stored_actor
 from gitslop.model.events import Answer
 from gitslop.model.text import limits
 from gitslop.model.ticket import Ticket
+from gitslop.tracker.core import known
+from gitslop.tracker.core.describe import brief
 from gitslop.tracker.core.filters import Filters, select
+from gitslop.tracker.core.need_rows import NeedRows
 from gitslop.tracker.core.paging import DEFAULT_LIMIT, Listing, check_page
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Question, Row
@@ -58,6 +61,7 @@ def ask(
     options: Annotated[
         Sequence[str], Arg("A possible answer; repeats", "TEXT", flag="option", stdin="text")
     ] = (),
+    to: Annotated[str | None, Arg("Who should answer; their --mine shows it", "NAME")] = None,
 ) -> Asked:
     """Ask a question, which holds the ticket until it is answered.
 
@@ -66,6 +70,9 @@ def ask(
     question = events.StoredQuestion(text=inputs.said(text, "question"))
     if options:
         question["options"] = [inputs.said(option, "option") for option in options]
+    if to is not None:
+        name = known.actor(writer.workspace, limits.checked_name(to, "name after --to"))
+        question["to"] = Actor.of(stored_actor(name)).name
     ticket = writer.find(ref)
     if not ticket.live:
         handle = writer.handle(ticket.id)
@@ -77,8 +84,25 @@ def ask(
     return _asked(writer, ticket, ticket.events[-1]["id"])
 
 
+def _only_question(reader: Reader, ref: str) -> tuple[str, str]:
+    """Find the ticket's one undecided question. Returns the ticket's id and the question's."""
+    ticket = reader.view.ticket(reader.resolve(ref))
+    asked = (Question.of(ticket, event) for event in ticket.questions())
+    undecided = [question for question in asked if question.contested or not question.answer]
+    handle = reader.handle(ticket.id)
+    if len(undecided) > 1:
+        listed = "".join(f"\n  {each.id}  {brief(each.text)}" for each in undecided)
+        raise Ambiguous(f"{handle} has {len(undecided)} open questions; name one by id:{listed}")
+    if not undecided:
+        raise NotFound(
+            f"{handle} has no open question; `git slop questions --all --ticket {handle}` shows "
+            f"the answered ones, and `git slop comment {handle} TEXT` reaches its worker"
+        )
+    return ticket.id, undecided[0].id
+
+
 def _resolve(reader: Reader, id: str) -> tuple[str, str]:
-    """Find a question by its id or a prefix. Returns its ticket's id and its own."""
+    """Find a question by its id, a prefix or its ticket. Returns its ticket's id and its own."""
     limits.check_texts(id, "id")
     start = id.lower()
     found = reader.index.all(
@@ -89,9 +113,14 @@ def _resolve(reader: Reader, id: str) -> tuple[str, str]:
     if len(found) > 1:
         listed = "".join(f"\n  {name}  on {reader.handle(ticket)}" for ticket, name in found)
         raise Ambiguous(f"{id!r} fits {len(found)} questions; name one by its full id:{listed}")
-    if not found:
-        raise NotFound(f"no question has the id {id!r}; `git slop questions` lists them")
-    return found[0][0], found[0][1]
+    if found:
+        return found[0][0], found[0][1]
+    if not reader.candidates(id):
+        raise NotFound(
+            f"no question has the id {id!r}, and no ticket is called so; "
+            "`git slop questions` lists them"
+        )
+    return _only_question(reader, id)
 
 
 def _choice(question: Question, text: str | None, option: int | None) -> Answer:
@@ -137,7 +166,7 @@ def _refuse_own_in_lane(reader: Reader, ticket: Ticket, id: str) -> None:
 @hands_off
 def answer(
     writer: Writer,
-    id: Annotated[str, Arg("The question's id, or a prefix of it", "ID")],
+    id: Annotated[str, Arg("The question's id or a prefix, or a ticket with one open", "ID")],
     text: Annotated[
         str | None, Arg("The answer in words; - reads stdin", "[TEXT]", stdin="text")
     ] = None,
@@ -153,7 +182,7 @@ def answer(
     ticket_id, id = _resolve(writer, id)
     ticket, key = writer.find(ticket_id), f"answer.{id}"
     question = _asked(writer, ticket, id).question
-    if question.answer and all(conflict.key != key for conflict in ticket.conflicts()):
+    if question.answer and not question.contested:
         raise Refused(
             f"{question.answer.by} has already answered {id} with {question.answer.text!r:.200}; "
             f"to decide again, ask anew with `git slop ask {writer.handle(ticket_id)} TEXT`"
@@ -178,10 +207,16 @@ def questions(
 ) -> Questions:
     """List the unanswered questions.
 
-    By ticket, the longest wait first. --limit and --offset count tickets.
+    By ticket, the longest wait first. --limit and --offset count tickets. --mine keeps those asked
+    of you, and those on your tickets that name nobody.
     """
     check_page(limit, offset)
-    chosen = select(reader, filters)
+    chosen, mine = select(reader, {**filters, "mine": False}), None
+    if filters.get("mine"):
+        past = ["past_question"] if all or ticket is not None else []
+        own = NeedRows(reader, "question", *past, mine=True)
+        own.narrow(chosen)
+        mine = {id for _, id in own.oldest()}
     if ticket is not None:
         chosen.where("t.id = ?", reader.find(ticket).id)
     if all:
@@ -194,6 +229,7 @@ def questions(
     def group(row: Row) -> Group:
         found = reader.view.ticket(row.id)
         listed = found.questions() if all else found.open_questions()
+        listed = [asked for asked in listed if mine is None or asked["id"] in mine]
         return Group(ticket=row, questions=[Question.of(found, asked) for asked in listed])
 
     rows = chosen.rows(f"t.has_open_question DESC, {LONGEST_ASKED}", limit, offset)

@@ -60,3 +60,15 @@ def test_questions_are_paged_and_say_how_old_the_fetch_is(ada):
     assert "Last fetched" in page.out and "of 3" in page.err
     (group,) = ada.json("questions", "--ticket", "three")["groups"]
     assert group["questions"][0]["text"] == "Three?"
+
+
+def test_a_ticket_stands_for_its_one_open_question(solo, refuses):
+    solo.new("Login")
+    api = solo.api()
+    first, second = (api.ask("login", text).question.id for text in ("One?", "Two?"))
+    with refuses(solo, Ambiguous, rf"{first}  One\?\n  {second}  Two"):
+        api.answer("login", "Yes")
+    api.answer(first, "Yes")
+    assert api.answer("login", "No").question.id == second
+    with refuses(solo, NotFound, "has no open question"):
+        api.answer("login", "Maybe")

@@ -38,7 +38,8 @@ def leak(clone, ticket):
 
 def traces(clone):
     """Where the secret still shows, short of history."""
-    places = {path.name: path.read_bytes() for path in clone.path.glob(".git/slop/*")}
+    files = (path for path in clone.path.glob(".git/slop/**/*") if path.is_file())
+    places = {path.name: path.read_bytes() for path in files}
     places["reflog"] = (clone.path / ".git/logs" / REF).read_bytes()
     places["tree"] = clone.git("grep", SECRET, REF, code=None).encode()
     for arguments in (["export"], ["events", "--json"], ["search", "key", "--json"]):

@@ -36,7 +36,12 @@ def test_the_oldest_question_leads_whatever_happened_since(solo):
     )
     status = solo.api().status(limit=1)
     assert (slugs(status.awaiting_input), status.derived.awaiting_input) == (["older"], 2)
-    assert solo.slop("status").out.startswith("Waiting for an answer")
+    assert solo.slop("status").out.splitlines()[:4] == [
+        "Tracker, 2 tickets:",
+        "  2 open  (0 ready, 0 blocked)",
+        "  Needs you: 2 questions",
+        "Waiting for an answer:",
+    ]
     assert solo.slop("show", "older").out.splitlines()[1].startswith("Waiting for an answer")
 
 
@@ -45,10 +50,13 @@ def test_stale_work_is_marked_and_a_budget_keeps_the_counts(solo):
         solo, [(f"n{n}", creation(f"n{n}", state="in_progress"), hours_ago(n)) for n in range(9)]
     )
     lines = solo.slop("status").out.splitlines()
-    assert lines[1].split(maxsplit=1) == [id_of("n8")[:8], "n8  8h ago, stale"]
-    assert lines[9].endswith("n0  just now")
-    fitted = solo.slop("status", "--budget", "250").out
-    assert len(fitted) <= 250
+    rest = "git slop list --state in_progress --limit 0"
+    assert (len(lines), lines[3]) == (9, f"In progress (5 of 9; all with `{rest}`):")
+    assert lines[4].split(maxsplit=1) == [id_of("n8")[:8], "n8  8h ago, stale"]
+    assert solo.slop("status", "--limit", "0").out.endswith("n0  just now\n")
+    assert len(solo.json("status")["in_progress"]) == 9
+    fitted = solo.slop("status", "--budget", "280").out
+    assert len(fitted) <= 280
     assert "n8  8h ago" in fitted
     assert "9 in_progress" in fitted
 
