@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TextIO
 from gitslop.cli import rendering
 from gitslop.cli.text import Page, Piece, Styled
 from gitslop.model.events import Usage
-from gitslop.runner.agents import reports
+from gitslop.model.usage import add
 from gitslop.tracker.core.describe import counted
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def _cells(lane: "Lane") -> list[Piece]:
         lane.job.row.name,
         Styled(lane.phase, "yellow"),
         _clock(time.monotonic() - lane.began),
-        _spending(reports.add(lane.spent, agent.report.usage if agent else {})),
+        _spending(add(lane.spent, agent.report.usage if agent else {})),
         Styled(agent.report.last_line if agent else "", "dim"),
     ]
 
@@ -94,6 +94,8 @@ def _cells(lane: "Lane") -> list[Piece]:
 def _draw(page: Page, fleet: "Fleet") -> None:
     context, survey = fleet.context, fleet.survey
     status = f"{len(fleet.lanes)} of {counted(fleet.agents, 'lane')} busy, {context.provider.name}"
+    if spent := context.spending.total:
+        status += f", {spent}"
     if context.stopping:
         status += ", stopping"
     elif context.paused:

@@ -5,9 +5,12 @@ from typing import Literal
 from pydantic import Field
 
 from gitslop.model.base import Model
+from gitslop.model.usage import Spent
 from gitslop.tracker.core.rows import Row
 
-LaneOutcome = Literal["landed", "review", "closed", "waiting", "handed_back", "gave_up", "lost"]
+LaneOutcome = Literal[
+    "landed", "review", "sent_back", "closed", "waiting", "handed_back", "gave_up", "lost"
+]
 
 
 class Worked(Model):
@@ -20,9 +23,12 @@ class Worked(Model):
 class Ran(Model):
     provider: str
     command: str
+    reviewer: str | None
     tickets: list[Worked] = Field(description="An entry for each time that a lane took a ticket")
     queued: int = Field(description="Ready tickets that no lane took")
     awaiting_input: int
+    usage: Spent | None = Field(description="Of all the run's agents, reviewers too")
+    reached_max_cost: bool
 
 
 class Groomed(Model):

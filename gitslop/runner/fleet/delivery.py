@@ -13,19 +13,21 @@ from gitslop.model import verdicts
 from gitslop.model.text import credentials, limits
 from gitslop.model.ticket import Ticket
 from gitslop.runner import processes
-from gitslop.runner.fleet.errors import Failure
+from gitslop.runner.fleet import endings, reviewer
+from gitslop.runner.fleet.errors import Failure, SetupFault, quoting
 from gitslop.runner.fleet.lane import Lane
 from gitslop.runner.program import shell
 from gitslop.runner.results import LaneOutcome
 from gitslop.runner.worktrees import Worktree
-from gitslop.tracker.code import base_branch, fetching
+from gitslop.tracker.code import base_branch, fetching, scratch
 from gitslop.tracker.code.base_branch import Base
 from gitslop.tracker.core.workspace import Workspace
-from gitslop.tracker.review import approving, checks, landing, merging, stacks, submitting
+from gitslop.tracker.review import approving, checks, landing, merging, rounds, stacks, submitting
 from gitslop.tracker.tickets.fleet import branch_names, recording
 from gitslop.tracker.tickets.fleet.jobs import Lost
 
 _SECONDS_TO_QUEUE = 0.2
+_DELIVERED = ("landed", "review", "sent_back", "closed")
 # Our pre-push hook would record what `review` does, at the cost of another push.
 _PUSH_VARIABLES = {**NOT_OUR_HOOKS, "GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
 
@@ -41,15 +43,13 @@ class Delivery:
     unmerged: list[str]  # Commits of earlier sessions that the agent must merge itself.
 
     @classmethod
-    def prepared(cls, lane: Lane, ticket: Ticket) -> Self:
+    def opened(cls, lane: Lane, ticket: Ticket) -> Self:
         """Open the ticket's worktree, with whatever was done for the ticket before."""
         clone, branch = lane.clone, lane.job.branch
         base = base_branch.of(clone)
         tips = _earlier_work(clone, base, ticket)
         worktree = Worktree.open(clone, ticket.id, branch, next(iter(tips), base.ref))
         worktree.catch_up(tips, base.ref)
-        if trouble := worktree.prepare(lane.execute, base.ref):
-            lane.say(f"goes on in a worktree that isn't set up: {trouble}")
         workspace = lane.context.workspace(worktree.location, lane.job.session)
         # For hooks and MCP servers, which may not see SLOP_SESSION.
         workspace.sessions.confirm(ticket.id, lane.job.session)
@@ -58,6 +58,10 @@ class Delivery:
         pushed = theirs if theirs and worktree.has_had(theirs) else None
         unmerged = [tip for tip in tips if not worktree.has_had(tip)]
         return cls(lane, worktree, workspace, base, pushed, unmerged)
+
+    def set_up(self) -> None:
+        if trouble := self.worktree.prepare(self.lane.execute, self.base.ref):
+            self.lane.say(f"goes on in a worktree that isn't set up: {trouble}")
 
     @property
     def base_name(self) -> str:
@@ -68,14 +72,16 @@ class Delivery:
 
     def is_new_work(self, ticket: Ticket) -> bool:
         """Whether there are commits, neither marked unfinished nor sent back by a reviewer."""
-        refused = self.worktree.head() in _sent_back(ticket)
+        refused = self.worktree.head() in rounds.refused_heads(ticket)
         return self.has_commits() and not refused and not self.worktree.is_unfinished()
 
     def deliver(self) -> LaneOutcome:
         lane = self.lane
         try:
+            lane.require_comments_read()
             checked = self._check()
             self._push()
+            lane.require_comments_read()
             return self._submit(checked)
         except Refused as refusal:
             found = lane.job_state()
@@ -84,15 +90,14 @@ class Delivery:
             if found.loss:
                 raise Lost(found.loss) from None
             self._require_requests_shown(found.ticket)
-            lane.say(str(refusal))
             if lane.phase == "landing" and stacks.holds_unapproved_work(
                 lane.clone, lane.job.row.id
             ):
                 reason = "the branch holds another ticket's unapproved work"
-                raise Failure(reason, str(refusal)) from None
+                raise Failure(reason, str(refusal), output=str(refusal)) from None
             # Of the rest, the agent can put right only a check that changes tracked files.
             reason, rework = f"{lane.phase} was refused", lane.phase == "checking"
-            raise Failure(reason, str(refusal), rework=rework) from None
+            raise Failure(reason, str(refusal), output=str(refusal), rework=rework) from None
 
     def _submit(self, checked: str) -> LaneOutcome:
         lane, branch = self.lane, self.lane.job.branch
@@ -100,7 +105,8 @@ class Delivery:
         ticket = found.ticket
         has_mr = ticket.get("mr") and ticket.get("branch") == branch
         mr = None if has_mr else self._open_merge_request()
-        if (ticket.state == "done" or found.declared_done) and not lane.context.land:
+        is_last_step = not (lane.context.land or lane.context.reviewer)
+        if (ticket.state == "done" or found.declared_done) and is_last_step:
             where = f"Its agent closed it. The work is on {mr or branch}, not landed."
             recording.done(lane.clone, lane.job, where)
             lane.say(f"is done. {where}")
@@ -109,6 +115,12 @@ class Delivery:
         self.workspace.session = lane.job.session
         if mr or (ticket.state, ticket.get("head")) != ("review", checked):
             submitting.review(self.workspace, ticket.id, mr=mr)
+        if lane.context.reviewer:
+            lane.phase = "reviewing"
+            self._require_requests_shown(lane.job_state().ticket)
+            if ending := reviewer.review(lane, lane.context.reviewer, self.base.ref, checked):
+                return ending
+            lane.require_comments_read()
         if not lane.context.land:
             lane.say(f"is in review: {mr or branch}")
             return "review"
@@ -136,9 +148,20 @@ class Delivery:
                 self.workspace, lane.job.row.id, execute=lane.execute, scratch=untracked
             )
             if not checked.passed:
-                reason = f"the check failed with exit code {checked.checks[-1].exit_code}"
-                raise Failure(reason, "\n".join([processes.tail(lane.log), *changes[:50]]))
+                code, output = checked.checks[-1].exit_code, processes.tail(lane.log)
+                if code in endings.CANNOT_RUN:
+                    self._require_check_runs_on_base(output)
+                reason = f"the check failed with exit code {code}"
+                raise Failure(reason, "\n".join([output, *changes[:50]]), output=output)
         return head
+
+    def _require_check_runs_on_base(self, output: str) -> None:
+        """Tell a mistyped slop.check from one whose script the agent has broken."""
+        lane, check = self.lane, shell(self.workspace.location.check_command or "")
+        with scratch.worktree(lane.clone, str(self.base.commit)) as tree:
+            scratch.prepare(lane.clone, tree, lane.execute)
+            if lane.execute(check, tree.cwd) in endings.CANNOT_RUN:
+                raise SetupFault(quoting("git config's slop.check can't be run", output))
 
     def _push_arguments(self) -> list[str]:
         ref = f"refs/heads/{self.lane.job.branch}"
@@ -155,7 +178,8 @@ class Delivery:
         lane.phase = "pushing"
         while lane.execute(["git", *self._push_arguments()], self.worktree.path, **_PUSH_VARIABLES):
             if not lane.await_remote():
-                raise Failure(f"the push of {lane.job.branch} was refused", rework=False)
+                reason = f"the push of {lane.job.branch} was refused"
+                raise Failure(reason, output=processes.tail(lane.log), rework=False)
         self.pushed = head
 
     def _open_merge_request(self) -> str | None:
@@ -188,7 +212,8 @@ class Delivery:
             lane.watch()
         try:
             self._require_requests_shown(lane.job_state().ticket)
-            approving.approve(self.workspace, lane.job.row.id, head=checked, automatic=True)
+            if not lane.context.reviewer:
+                approving.approve(self.workspace, lane.job.row.id, head=checked, automatic=True)
             landing.land(self.workspace, lane.job.row.id, execute=lane.execute)
         except merging.NeedsRework as error:
             advice = f"Run `git merge {self.base_name}`, put right what that breaks, and commit."
@@ -220,18 +245,13 @@ class Delivery:
 
     def tidy(self, outcome: LaneOutcome) -> None:
         """Remove the worktree, and the branch too if all that it held is in the base."""
-        spent, finished = not self.has_commits(), outcome in ("landed", "review", "closed")
+        spent, finished = not self.has_commits(), outcome in _DELIVERED
         if not (self.worktree.is_all_committed(finished=finished) and self.worktree.remove()):
             self.lane.say(f"has uncommitted work, which is kept in {self.worktree.path}")
         elif spent:
             run.attempt(
                 self.lane.location, "update-ref", "-d", f"refs/heads/{self.worktree.branch}"
             )
-
-
-def _sent_back(ticket: Ticket) -> list[str]:
-    """The commits on which reviewers asked for changes."""
-    return [write.value["head"] for write in verdicts.change_requests(ticket)]
 
 
 def _earlier_work(clone: Workspace, base: Base, ticket: Ticket) -> list[str]:
@@ -245,8 +265,11 @@ def _earlier_work(clone: Workspace, base: Base, ticket: Ticket) -> list[str]:
         fetching.fetch_code(clone, base, f"+refs/heads/{name}:{base.ref_of(name)}")
     refs = (ref for name in names for ref in (base.ref_of(name), f"refs/heads/{name}"))
     tips = [base_branch.tip(clone, ref) for ref in refs]
-    for reviewed in filter(None, _sent_back(ticket)):
+    for reviewed in filter(None, (each.value["head"] for each in verdicts.change_requests(ticket))):
         with suppress(Refused):
             checks.require_commit(clone, reviewed)
             tips.append(reviewed)
-    return list(dict.fromkeys(filter(None, tips)))
+    found = list(dict.fromkeys(filter(None, tips)))
+    for tip in found:  # A shallow clone may lack the commit at which the work left the base.
+        fetching.reach_fork(clone, tip)
+    return found

@@ -1,20 +1,47 @@
 """The ways in which an attempt ends short of its goal."""
 
+from gitslop.errors import SlopError
+from gitslop.model.text import credentials
+from gitslop.tracker.core.describe import brief
+
+RETRIES = 3
+_LAST_LINES = 3
+_LONGEST_QUOTE = 400
+
+
+def quoting(reason: str, output: str) -> str:
+    """The reason with the end of a program's output. It is masked, since CI logs may be public."""
+    last = " ".join(credentials.masked(output).strip().splitlines()[-_LAST_LINES:])
+    return f"{reason}: {brief(last, _LONGEST_QUOTE)}" if last else reason
+
 
 class Failure(Exception):
-    """A failed attempt. `reason` goes to the tracker, and `detail` only to the next agent."""
+    """A failed attempt. Only `reason` goes to the tracker.
 
-    def __init__(self, reason: str, detail: str = "", *, rework: bool = True) -> None:
+    `detail` is for the next agent, and the end of `output` for the runner's own messages.
+    """
+
+    def __init__(
+        self, reason: str, detail: str = "", *, output: str = "", rework: bool = True
+    ) -> None:
         """Without `rework` the commits aren't at fault, and the retry needs no agent."""
-        super().__init__(reason)
+        super().__init__(quoting(reason, output))
         self.reason = reason
         self.detail = detail
         self.rework = rework
+
+
+class SetupFault(SlopError):
+    """No ticket could succeed with this set-up, so the run ends, and no failure is counted."""
 
 
 class HandBack(Exception):
     """The ticket is handed back, and no failure is counted. The message becomes its note."""
 
 
-class Rewritten(Exception):
-    """Someone else changed the spec that the agent was given."""
+class Restart(Exception):
+    """The agent starts again at no cost, because someone has given it something new to read."""
+
+    def __init__(self, cause: str, feedback: str) -> None:
+        super().__init__(cause)
+        self.feedback = feedback

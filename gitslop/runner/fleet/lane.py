@@ -5,27 +5,41 @@ import time
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from gitslop.errors import RemoteFailed
 from gitslop.git.location import Location
-from gitslop.model import times
+from gitslop.model import times, usage
 from gitslop.model.events import Usage
 from gitslop.runner import processes
-from gitslop.runner.agents import reports
+from gitslop.runner.agents import prompts
 from gitslop.runner.agents.agent import Agent, variables
+from gitslop.runner.agents.providers import Provider
 from gitslop.runner.fleet import lane_state
-from gitslop.runner.fleet.errors import HandBack, Rewritten
+from gitslop.runner.fleet.errors import HandBack, Restart
 from gitslop.runner.fleet.lane_state import LaneState
 from gitslop.runner.fleet.run_context import RunContext
 from gitslop.runner.program import Program
 from gitslop.tracker.code import refresh
 from gitslop.tracker.core.workspace import Workspace
+from gitslop.tracker.review import rounds
+from gitslop.tracker.tickets import comments
 from gitslop.tracker.tickets.fleet import jobs, queue, recording
 from gitslop.tracker.tickets.fleet.jobs import Job, JobState, Lost
 
 _LOOK_SECONDS = 0.5
 _LONGEST_WAIT_FOR_REMOTE = 30
 _TIMED_OUT = 124
+_AT_COST_LIMIT = "The run has reached its limit on cost."
+# Some agents report their cost as the last thing that they do, and should get to exit.
+_LEAST_GRACE_AT_COST_LIMIT = 3
+
+
+class Reading(NamedTuple):
+    """The commit that the lane's reviewer is reading, and the ticket's clock when it began."""
+
+    head: str
+    since: int
 
 
 class Lane:
@@ -42,6 +56,7 @@ class Lane:
         self.spent = Usage()
         self.log = Path()  # Of the program that ran last.
         self.spec_events: frozenset[str] | None = None  # As the agent was given it.
+        self.reading: Reading | None = None
         self._looked = 0.0
         self._must_end_at = math.inf
 
@@ -67,9 +82,7 @@ class Lane:
         session = self.saved.new_session()
         while self.job.session != session:
             try:
-                self.job = queue.take_again(
-                    self.clone, self.job, session, self.context.provider.name
-                )
+                self.job = queue.take_again(self.clone, self.job, session)
             except RemoteFailed:
                 if not self.await_remote():
                     raise
@@ -82,17 +95,18 @@ class Lane:
         )
         return self.log
 
-    def run_agent(self, worktree: Location, prompt: str) -> Agent:
-        context = self.context
-        self.agent = agent = Agent(context.provider, worktree, self._new_log("agent"))
-        self.phase, self._must_end_at = "working", math.inf
-        self.say(f"{context.provider.name} is working on {self.job.branch}")
+    def run_agent(
+        self, provider: Provider, worktree: Location, prompt: str, env: dict[str, str]
+    ) -> Agent:
+        context, log = self.context, self._new_log("reviewer" if provider.reviewing else "agent")
+        self.agent = agent = Agent(provider, worktree, log)
+        self._must_end_at = math.inf
         try:
-            agent.run(
-                prompt, self.variables, self.saved.marker, context.timing.time_limit, self.watch
-            )
+            limit, budget = context.timing.time_limit, context.spending.left
+            agent.run(prompt, env, self.saved.marker, limit, self.watch, budget)
         finally:
-            self.agent, self.spent = None, reports.add(self.spent, agent.usage)
+            context.spending.count(agent)
+            self.agent, self.spent = None, usage.add(self.spent, agent.usage)
             recording.usage(self.clone, self.job, agent.usage)
         return agent
 
@@ -109,8 +123,27 @@ class Lane:
         if found.full and found.held:
             return HandBack("Its log is full, so it is a draft now; carry on in a new ticket.")
         if found.at_work and self.spec_events not in (None, found.spec_events):
-            return Rewritten()
+            advice = "Someone rewrote the ticket meanwhile. Read it afresh."
+            return Restart("has a new spec", advice)
         return None
+
+    def require_comments_read(self) -> None:
+        """Raise `Restart` if a person has left a comment that no agent of the lane has seen."""
+        unread = comments.unread(self.clone, self.job.row.id)
+        if any(news.must_be_read for news in unread):
+            advice = "The work was held back for what follows. Act on it, if that takes a change."
+            raise Restart("has a new comment", prompts.joined(advice, *(n.text for n in unread)))
+
+    def mark_comments_read(self) -> None:
+        given = []
+        # They come a few at a time. The same ones come again if the mark can't be saved.
+        while (unread := comments.unread(self.clone, self.job.row.id)) not in ([], given):
+            comments.mark_read(self.clone, self.job.row.id, given := unread)
+
+    def check_may_spend(self) -> None:
+        self.check_stopping()
+        if self.context.spending.is_at_limit:
+            raise HandBack(_AT_COST_LIMIT)
 
     def check_stopping(self) -> None:
         if self.context.stopping:
@@ -123,13 +156,20 @@ class Lane:
         if now - self._looked < _LOOK_SECONDS:
             return
         self._looked, found = now, self.job_state()
-        reason = self.reason_to_end(found)
-        if not reason and self.agent and found.asked and found.ticket.open_questions():
-            reason = HandBack(found.why_waiting)
+        grace, spending = self.context.timing.grace, self.context.spending
+        # A reviewer's request for changes ends the session, but it has yet to report its usage.
+        has_judged = self.reading and rounds.verdict_on(found.ticket, *self.reading)
+        reason = None if has_judged else self.reason_to_end(found)
+        if self.agent and not reason:
+            spending.count(self.agent)
+            if found.asked and found.ticket.open_questions() and not self.reading:
+                reason = HandBack(found.why_waiting)
+            elif spending.is_at_limit:
+                reason, grace = HandBack(_AT_COST_LIMIT), max(grace, _LEAST_GRACE_AT_COST_LIMIT)
         if not reason:
             self._must_end_at = math.inf
             return
-        self._must_end_at = min(self._must_end_at, now + self.context.timing.grace)
+        self._must_end_at = min(self._must_end_at, now + grace)
         if now >= self._must_end_at:
             raise reason
 

@@ -1,8 +1,8 @@
 """What a lane leaves on disk, so that the next runner can tell that its ticket was abandoned.
 
 Each lane has a file of ids and stages: its sessions, each written before it is claimed, its ticket,
-and the requests for changes that its agents were shown. The runner holds a lock on the file, which
-the system frees however the runner ends.
+the requests for changes that its agents were shown, and the commits at which they finished. The
+runner holds a lock on the file, which the system frees however the runner ends.
 """
 
 from collections.abc import Iterable, Iterator
@@ -52,6 +52,12 @@ class LaneState:
     def remembered(self, kind: str) -> list[str]:
         """The ids of sessions (s), tickets (t) or events (e)."""
         return [line for line in self.path.read_text().split() if line.startswith(f"{kind}-")]
+
+    def remember_finished(self, commit: str) -> None:
+        self._append(f"c-{commit}")
+
+    def was_finished(self, commit: str) -> bool:
+        return f"c-{commit}" in self.remembered("c")
 
     def new_session(self) -> str:
         session = ids.random_id("s")

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 
 from gitslop.errors import BadInput, NotFound, RemoteFailed
-from gitslop.model.events import Usage
+from gitslop.model.events import RunnerOptions, Usage
 from gitslop.runner import processes
 from gitslop.runner.agents import agent
 from gitslop.runner.agents.providers import Provider
@@ -15,6 +15,7 @@ from gitslop.runner.fleet.attempts import Attempts
 from gitslop.runner.fleet.lane import Lane
 from gitslop.runner.fleet.lane_state import LaneState
 from gitslop.runner.fleet.run_context import RunContext
+from gitslop.runner.fleet.spending import Spending
 from gitslop.runner.results import LaneOutcome, Ran, Worked
 from gitslop.runner.timing import Timing
 from gitslop.tracker.code import base_branch, fetching, refresh
@@ -59,7 +60,8 @@ class Fleet:
             if job and queue.is_wanted(self.workspace, self.wanted, job):
                 planned.append(job)
             saved.release()
-        planned += queue.next_up(self.workspace, self.wanted, self.agents)
+        adopted = [job.row.id for job in planned]
+        planned += queue.next_up(self.workspace, self.wanted, adopted, self.agents)
         del planned[self.agents :]
         self.worked = [
             Worked(ticket=j.row, outcome=None, branch=j.branch, usage={}) for j in planned
@@ -68,7 +70,10 @@ class Fleet:
 
     def run(self, show: Callable[[], None]) -> Ran:
         """Run until idle or stopped, and then wait for every lane to end."""
-        self.context.provider.require_installed()
+        for provider in filter(None, (self.context.provider, self.context.reviewer)):
+            provider.require_installed()
+        if self.context.provider.caution:
+            self.context.say(self.context.provider.caution)
         with ThreadPoolExecutor(self.agents) as self._threads:
             try:
                 while not self.context.stopping and self._step_when_possible():
@@ -80,23 +85,34 @@ class Fleet:
                 show()
                 wait(self.lanes, _STEP_SECONDS)
                 self._collect()
+        return self._conclude()
+
+    def _conclude(self) -> Ran:
+        context = self.context
+        if context.streak.blameless:
+            recording.excuse(self.workspace, context.streak.blameless)
         try:
             self._publish()
         except RemoteFailed as error:
-            self.context.say(f"saved here, but not published: {error}; run `git slop sync` later")
-        if self.context.fatal:
-            raise self.context.fatal
+            context.say(f"saved here, but not published: {error}; run `git slop sync` later")
+        if error_to_raise := context.fatal or context.spending.uncounted:
+            if context.spending.total:
+                context.say(f"Agents used {context.spending.total}.")
+            raise error_to_raise
         return self._result([])
 
     def _result(self, taken: list[str]) -> Ran:
-        provider = self.context.provider
+        provider, reviewer = self.context.provider, self.context.reviewer
         survey = queue.survey(self.workspace, self.wanted, taken, None)
         return Ran(
             provider=provider.name,
             command=shlex.join(provider.command("PROMPT", _EXAMPLE_VALUES).arguments),
+            reviewer=reviewer.name if reviewer else None,
             tickets=self.worked,
             queued=survey.ready,
             awaiting_input=survey.awaiting_input,
+            usage=self.context.spending.total,
+            reached_max_cost=self.context.spending.is_at_limit,
         )
 
     def _wait(self, seconds: float, *, for_lanes: bool = True) -> None:
@@ -138,6 +154,9 @@ class Fleet:
 
     def _step(self) -> bool:
         """Fetch if due, and fill the free lanes. Returns False once nothing is left to do."""
+        if self.context.spending.is_at_limit and not self.lanes:
+            self._close_parents()
+            return False
         full = len(self.lanes) >= self.agents or self.context.paused
         interval = self.context.timing.poll * (_POLLS_WHEN_FULL if full else 1)
         may_end = self.until_idle and not self.lanes and not full
@@ -146,19 +165,22 @@ class Fleet:
             fetching.fetch_all(self.workspace)
             self._publish()
             self._adopt()
-        self._resurvey()
+        self._close_parents()
         assert self.survey
         self._keep_alive(self.survey.stale_after)
-        if self.survey.finished_parents:
-            for parent in parents.close(self.workspace, **self.wanted.filters):
-                self.context.say(f"{parent.handle} is done, since its last child closed")
-            self._may_be_unpublished = True
-            self._resurvey()
         while self.survey.ready and self._has_room():
             self._launch()
             self._resurvey()
             self._keep_alive(self.survey.stale_after)
         return bool(not may_end or self.lanes or self.survey.ready)
+
+    def _close_parents(self) -> None:
+        self._resurvey()
+        if self.survey and self.survey.finished_parents:
+            for parent in parents.close(self.workspace, **self.wanted.filters):
+                self.context.say(f"{parent.handle} is done, since its last child closed")
+            self._may_be_unpublished = True
+            self._resurvey()
 
     def _busy(self) -> list[str]:
         return [lane.job.row.id for lane in self.lanes.values()]
@@ -167,7 +189,9 @@ class Fleet:
         self.survey = queue.survey(self.workspace, self.wanted, self._busy(), self.survey)
 
     def _has_room(self) -> bool:
-        return len(self.lanes) < self.agents and not (self.context.paused or self.context.stopping)
+        context = self.context
+        is_held = context.paused or context.stopping or context.spending.is_at_limit
+        return len(self.lanes) < self.agents and not is_held
 
     def _launch(self) -> None:
         saved = LaneState.new(self.workspace.location)
@@ -239,10 +263,13 @@ def prepare(
     *,
     until_idle: bool,
     land: bool,
+    reviewer: Provider | None = None,
+    max_cost: float | None = None,
 ) -> Fleet:
     """Make a fleet, after checking all that can be checked before a ticket is claimed."""
     timing = Timing.configured(workspace.location.config)
-    context = RunContext(provider, timing, agent.actor(workspace), land, say)
+    spending = Spending(max_cost, [provider, reviewer] if reviewer else [provider])
+    context = RunContext(provider, reviewer, spending, timing, agent.actor(workspace), land, say)
     if workspace.offline and workspace.remote:
         raise BadInput("the remote must confirm each claim, so `run` can't work offline")
     if not base_branch.of(workspace).commit:
@@ -252,5 +279,6 @@ def prepare(
             f"there is no {base.ref} for work to start from; put a commit on that branch, "
             "or name another with `git slop config base_branch NAME`"
         )
-    wanted = Wanted(filters, provider.name, provider.branch)
+    options = RunnerOptions(reviewer=reviewer is not None, land=land)
+    wanted = Wanted(filters, provider.name, provider.branch, options)
     return Fleet(context, context.workspace(workspace.location), agents, wanted, until_idle)

@@ -6,7 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from gitslop.git.location import Location
+from gitslop.runner.agents.agent import Agent
 from gitslop.runner.agents.providers import Provider
+from gitslop.runner.fleet.spending import Spending
+from gitslop.runner.fleet.streak import Streak
 from gitslop.runner.timing import Timing
 from gitslop.tracker.core.workspace import Workspace
 
@@ -17,6 +20,8 @@ _LONGEST_RESET = 6 * 3600
 @dataclass
 class RunContext:
     provider: Provider
+    reviewer: Provider | None
+    spending: Spending
     timing: Timing
     actor: str
     land: bool
@@ -26,6 +31,7 @@ class RunContext:
     fatal: BaseException | None = None
     paused_until: float = 0
     landing_lock: threading.Lock = field(default_factory=threading.Lock)
+    streak: Streak = field(default_factory=Streak)
     _limits_in_a_row: int = 0
 
     def workspace(self, location: Location, session: str | None = None) -> Workspace:
@@ -45,16 +51,16 @@ class RunContext:
     def paused(self) -> bool:
         return time.time() < self.paused_until
 
-    def pause(self, resets_at: float | None) -> None:
+    def pause(self, agent: Agent) -> None:
         """Launch nothing until the provider's limit resets, or for ever longer if it won't say."""
         if self.paused:
             return
         guess = min(self.timing.pause * 2 ** min(self._limits_in_a_row, 20), _LONGEST_PAUSE)
-        told = min((resets_at or 0) - time.time(), _LONGEST_RESET)
+        told = min((agent.report.resets_at or 0) - time.time(), _LONGEST_RESET)
         seconds = told if told > 0 else guess
         self._limits_in_a_row += 1
         self.paused_until = time.time() + seconds
-        self.say(f"{self.provider.name} hit its usage limit; launches pause for {seconds:.0f} s")
+        self.say(f"{agent.provider.name} hit its usage limit; launches pause for {seconds:.0f} s")
 
     def limit_lifted(self) -> None:
         self._limits_in_a_row = 0

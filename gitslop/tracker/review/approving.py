@@ -17,7 +17,7 @@ from gitslop.tracker.core.rows import Session
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer
 from gitslop.tracker.operation import hands_off, operation, reads
-from gitslop.tracker.tickets import closing
+from gitslop.tracker.review import rounds
 from gitslop.tracker.tickets.closing import Moved
 
 _ABBREVIATED = re.compile("[0-9a-f]{7,40}")
@@ -45,7 +45,7 @@ def _expected(reader: Reader, ref: str, head: str | None, automatic: bool) -> Lo
     return Look(head, requests=shown.known_requests(ticket))
 
 
-def _refuse_approval(writer: Writer, ticket: Ticket, seen: Look | None, automatic: bool) -> None:
+def _refuse_approval(writer: Writer, ticket: Ticket, seen: Look | None, by_program: bool) -> None:
     handle, head, claim = writer.handle(ticket.id), ticket.get("head"), ticket.active_claim
     if head is None:
         raise Refused(
@@ -64,9 +64,9 @@ def _refuse_approval(writer: Writer, ticket: Ticket, seen: Look | None, automati
                 f"since you looked, {verdicts.describe(request)}\n"
                 f"Read `git slop series {handle}`, and approve again"
             )
-    if automatic and verdicts.was_sent_back(ticket, head):
+    if by_program and head in rounds.refused_heads(ticket):
         raise Refused(f"a reviewer has asked for changes to {handle} at {head[:12]}")
-    if claim and claim["actor"] == writer.workspace.actor and not automatic:
+    if claim and claim["actor"] == writer.workspace.actor and not by_program:
         raise Refused(
             f"{Actor.of(claim['actor'])} did the work on {handle}, and so can't approve it; "
             "ask someone else"
@@ -78,20 +78,25 @@ def _judge(
     writer: Writer, ref: str, seen: Look | None, changes: str | None, automatic: bool
 ) -> VerdictGiven:
     ticket = writer.find(ref)
+    assigned = rounds.assigned(writer.workspace.location)
+    if assigned and assigned.head != ticket.get("head"):
+        raise Refused(f"you were given {assigned.head[:12]}, which isn't under review there; exit")
     if changes is None:  # As for `series` and `land`, later commits on this clone's branch count.
         later = branches.later_on_own_branch(Code(writer), ticket, unpushed=True)
         ticket = branches.add(writer, ticket, later)
     head = ticket.get("head")
-    sent_back = lifecycle.target_of("approve", ticket.state, writer.handle(ticket.id))
-    approval = StoredApproval(head=head or "", approved=changes is None)
-    if automatic:
-        approval["automatic"] = True
+    lifecycle.target_of("approve", ticket.state, writer.handle(ticket.id))
     if changes is not None:
         writer.refuse_if_displaced(ticket)
-        values = {"state": sent_back, "approval": approval | {"text": changes}}
-        moved = closing.move(writer, ticket, "review.changes_requested", values)
+        moved = rounds.send_back(writer, ticket, changes, bounded=bool(assigned))
         return VerdictGiven(**dict(moved), head=head)
-    _refuse_approval(writer, ticket, seen, automatic)
+    seen = assigned or seen
+    _refuse_approval(writer, ticket, seen, automatic or bool(assigned))
+    approval = StoredApproval(head=head, approved=True)
+    if automatic:
+        approval["automatic"] = True
+    if assigned:
+        approval["round"] = rounds.current(ticket)
     if fork := (seen and seen.fork) or (Submission.of(ticket, head) or Submission()).fork:
         approval["fork"] = fork
     # A request that crossed with the review hasn't reached the worker, so it goes on standing.

@@ -3,19 +3,21 @@
 from typing import NamedTuple
 
 from gitslop.errors import SlopError
+from gitslop.model import lifecycle
 from gitslop.model.base import Actor
-from gitslop.model.events import Event
+from gitslop.model.events import Change, Event
 from gitslop.model.text import limits
 from gitslop.model.ticket import Ticket
 from gitslop.store.tree import layout
 from gitslop.tracker.core import selection
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
+from gitslop.tracker.core.unread import SPEC_KEYS
 from gitslop.tracker.operation import reads
 
 # The room in a ticket's log that one attempt may need.
 _ROOM_BYTES = 64 * 1024
-_SPEC_FIELDS = ("name", "summary", "details_md", "acceptance", "context")
+_FRESH_STARTS = ("ticket.reopened", "session.excused")
 
 
 class Lost(SlopError):
@@ -58,7 +60,7 @@ class JobState(NamedTuple):
     @property
     def spec_events(self) -> frozenset[str]:
         """The ids of the events in which anyone but this session wrote the spec."""
-        events = (write.event for key in _SPEC_FIELDS for write in self.ticket.history(key))
+        events = (write.event for key in SPEC_KEYS for write in self.ticket.history(key))
         return frozenset(event["id"] for event in events if event.get("session") != self.session)
 
     @property
@@ -83,6 +85,16 @@ class JobState(NamedTuple):
         return self.ticket.state in ("review", "done", "dropped") or self.declared_done
 
     @property
+    def retraction(self) -> Change:
+        """The change that takes back the agent's `review`, `done` or `drop`."""
+        change, rework = Change(), lifecycle.MOVES["rework"]
+        if declared := [key for key in ("outcome", "reason") if self.wrote(key)]:
+            change["unset"] = declared
+        if self.ticket.state in rework.sources:
+            change["set"] = {"state": rework.target}
+        return change
+
+    @property
     def at_work(self) -> bool:
         return self.ticket.state == "in_progress" and not self.declared_done
 
@@ -92,11 +104,11 @@ class JobState(NamedTuple):
 
     @property
     def failures(self) -> int:
-        """Failed attempts since the last question, request for changes or reopening."""
+        """Failed attempts since the last question, request for changes, reopening or excuse."""
         count = 0
         for event in reversed(self.ticket.events):
             approved = event.get("set", {}).get("approval", {}).get("approved", True)
-            if "question" in event or event["verb"] == "ticket.reopened" or not approved:
+            if "question" in event or event["verb"] in _FRESH_STARTS or not approved:
                 break
             count += "failure" in event
         return count

@@ -1,11 +1,15 @@
 """The tickets that a runner may take, and claiming them as `start --next` does."""
 
 import json
+from datetime import datetime
 from typing import NamedTuple
 
+from gitslop.model import lanes, times
+from gitslop.model.events import RunnerOptions
 from gitslop.model.ticket import Ticket
 from gitslop.store.caches.conditions import AT_WORK, GIVEN
 from gitslop.tracker.code import base_branch
+from gitslop.tracker.core import selection
 from gitslop.tracker.core.filters import Filters, select
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
@@ -27,6 +31,7 @@ class Wanted(NamedTuple):
     filters: Filters
     harness: str
     branch_pattern: str
+    options: RunnerOptions
 
 
 class Survey(NamedTuple):
@@ -47,10 +52,27 @@ def _offered(reader: Reader, wanted: Wanted, busy: list[str]) -> Selection:
     return offered.where(f"t.id NOT IN {GIVEN}", json.dumps(busy))
 
 
+def _abandoned(reader: Reader, wanted: Wanted, busy: list[str]) -> list[Row]:
+    """The tickets of lanes that have gone stale, which a live runner never lets happen.
+
+    Work in review counts only for a runner with the same options, so that none lands what another
+    was to have reviewed first.
+    """
+    sql = "SELECT ticket FROM names WHERE kind = 'lane' AND name IN (?, ?)"
+    in_lanes = reader.index.column(sql, lanes.WORKING, lanes.after_review(wanted.options))
+    now = datetime.fromisoformat(times.now())
+    silent_since = times.to_text(now - reader.settings.duration("stale_after"))
+    stale = select(reader, wanted.filters).where("t.active_at < ?", silent_since)
+    rows = reader.rows(stale.keeping([id for id in in_lanes if id not in busy]))
+    free = (row for row in rows if not selection.obstacles(reader, row.id))
+    return sorted(free, key=lambda row: row.priority)
+
+
 @reads
 def survey(reader: Reader, wanted: Wanted, busy: list[str], last: Survey | None) -> Survey:
-    # Time alone changes nothing but deferrals, and those show in the number of ready tickets.
-    basis = (reader.view.snapshot.commit, Selection(reader).ready().total(), busy)
+    # Time alone changes only what is stale, and deferrals, which show in the number that is ready.
+    abandoned = _abandoned(reader, wanted, busy)
+    basis = (reader.view.snapshot.commit, Selection(reader).ready().total(), busy, abandoned)
     if last and last.basis == basis:
         return last
     ready, awaiting = _offered(reader, wanted, busy), Selection(reader).awaiting_input()
@@ -61,8 +83,8 @@ def survey(reader: Reader, wanted: Wanted, busy: list[str], last: Survey | None)
     ]
     return Survey(
         basis,
-        ready.total(),
-        ready.rows(BY_URGENCY, _SHOWN),
+        len(abandoned) + ready.total(),
+        [*abandoned, *ready.rows(BY_URGENCY, _SHOWN)][:_SHOWN],
         awaiting.total(),
         questions,
         bool(parents.finished(reader, wanted.filters)),
@@ -77,39 +99,60 @@ def _job(reader: Reader, wanted: Wanted, ticket: Ticket, session: str) -> Job:
 
 
 @reads
-def next_up(reader: Reader, wanted: Wanted, limit: int) -> list[Job]:
+def next_up(reader: Reader, wanted: Wanted, busy: list[str], limit: int) -> list[Job]:
     """The jobs that `take` would return, without a session."""
-    rows = claiming.offered(reader, wanted.filters).rows(BY_URGENCY, limit)
+    ready = _offered(reader, wanted, busy).rows(BY_URGENCY, limit)
+    rows = [*_abandoned(reader, wanted, busy), *ready][:limit]
     return [_job(reader, wanted, reader.view.ticket(row.id), "") for row in rows]
 
 
-def _claim(writer: Writer, ticket: Ticket, job: Job, harness: str, move: str) -> None:
+def _claim(
+    writer: Writer, ticket: Ticket, job: Job, harness: str | None, options: RunnerOptions, move: str
+) -> None:
     if not writer.confirmed:
         raise exchange.Unreachable("can't reach the remote, which must confirm each claim")
-    claiming.claim(writer, ticket, job.session, move=move, harness=harness, head=(job.branch, None))
+    head = (job.branch, None)
+    claiming.claim(
+        writer, ticket, job.session, move=move, harness=harness, head=head, runner=options
+    )
+
+
+def _take_over(writer: Writer, wanted: Wanted, ticket: Ticket, job: Job) -> None:
+    """Claim an abandoned ticket. Its agent may not have finished, whatever it declared."""
+    gone = jobs.read_state(writer, job._replace(session=ticket.claim_chain[-1]["session"]))
+    _claim(writer, ticket, job, wanted.harness, wanted.options, "restart")
+    note = "Its runner went silent, so another took over. What that one hadn't pushed isn't here."
+    writer.record(ticket.id, "ticket.noted", {**gone.retraction, "note": note})
+    writer.warn(f"{job.row.handle} is taken over from a runner that has gone silent")
 
 
 @operation
 def take(workspace: Workspace, wanted: Wanted, busy: list[str], session: str) -> Job:
-    """Claim the best ready ticket. Raises `NotFound` if another runner got the last one."""
+    """Claim an abandoned ticket, or the best ready one. Raises `NotFound` if none is left."""
 
     def attempt(writer: Writer) -> Job:
+        for row in _abandoned(writer, wanted, busy):
+            ticket = writer.view.ticket(row.id)
+            _take_over(writer, wanted, ticket, job := _job(writer, wanted, ticket, session))
+            return job
         ticket = claiming.best(_offered(writer, wanted, busy))
         job = _job(writer, wanted, ticket, session)
-        _claim(writer, ticket, job, wanted.harness, "start")
+        _claim(writer, ticket, job, wanted.harness, wanted.options, "start")
         return job
 
     return publishing.hand_off(workspace, attempt, claim=True)
 
 
 @operation
-def take_again(workspace: Workspace, job: Job, session: str, harness: str) -> Job:
+def take_again(workspace: Workspace, job: Job, session: str) -> Job:
     """Claim a ticket that the job's own agent stopped or closed, because there is more to do."""
     renewed = job._replace(session=session)
 
     def attempt(writer: Writer) -> None:
         if not jobs.read_state(writer, renewed).held:  # An earlier try may have arrived unanswered.
-            _claim(writer, jobs.state_unless_lost(writer, job).ticket, renewed, harness, "restart")
+            ticket = jobs.state_unless_lost(writer, job).ticket
+            last = ticket.claim_chain[-1]["claim"]
+            _claim(writer, ticket, renewed, last.get("harness"), last.get("runner", {}), "restart")
 
     publishing.hand_off(workspace, attempt, claim=True)
     return renewed

@@ -13,7 +13,9 @@ from gitslop.tracker.operation import hands_off, operation
 from gitslop.tracker.remote import publishing
 from gitslop.tracker.tickets import closing
 from gitslop.tracker.tickets.fleet import jobs
-from gitslop.tracker.tickets.fleet.jobs import Job, JobState
+from gitslop.tracker.tickets.fleet.jobs import Job
+
+_AFTER_FAILURES = "What should be done differently? An answer starts a new round of attempts."
 
 
 def _masked(writer: Writer, job: Job, change: Change) -> Change:
@@ -30,16 +32,6 @@ def _record(writer: Writer, job: Job, verb: str, change: Change) -> None:
         writer.record(job.row.id, verb, _masked(writer, job, change))
 
 
-def _retraction(found: JobState) -> Change:
-    """The change that takes back the agent's `review`, `done` or `drop`."""
-    change, rework = Change(), lifecycle.MOVES["rework"]
-    if declared := [key for key in ("outcome", "reason") if found.wrote(key)]:
-        change["unset"] = declared
-    if found.ticket.state in rework.sources:
-        change["set"] = {"state": rework.target}
-    return change
-
-
 @operation
 def usage(workspace: Workspace, job: Job, used: Usage) -> None:
     """Record what an agent used. The hand-off that ends the attempt publishes it."""
@@ -54,22 +46,40 @@ def keep_alive(writer: Writer, running: list[Job]) -> None:
 
 
 @hands_off
-def resume(writer: Writer, job: Job, *, rework: bool) -> None:
-    """Take up a dead runner's job. `rework` means that its agent hadn't finished."""
+def resume(writer: Writer, job: Job, note: str | None, *, rework: bool) -> None:
+    """Carry on with a job that was interrupted. `rework` means that an agent must run again."""
     found = jobs.state_unless_lost(writer, job)
-    change = _retraction(found) if rework else Change()
-    change["note"] = "A new runner took over from one that ended."
-    _record(writer, job, "ticket.noted", change)
+    change = found.retraction if rework else Change()
+    if note:
+        change["note"] = note
+    if change:
+        _record(writer, job, "ticket.noted" if note else "ticket.updated", change)
 
 
 @hands_off
 def fail(writer: Writer, job: Job, reason: str, *, rework: bool) -> int:
     """Count a failed attempt, and return the count. `rework` takes the ticket out of review."""
     found = jobs.state_unless_lost(writer, job)
-    change = _retraction(found) if rework else Change()
+    change = found.retraction if rework else Change()
     change["failure"] = reason
     _record(writer, job, "session.failed", change)
     return found.failures + 1
+
+
+def question_after(failures: int, reason: str) -> str:
+    return f"{failures} attempts failed, the last because {reason}. {_AFTER_FAILURES}"
+
+
+@hands_off
+def excuse(writer: Writer, blameless: list[Job]) -> None:
+    """Take back the jobs' failures, and the questions that the runner asked because of them."""
+    note = "Other tickets failed in the same way, so the runner's set-up was at fault."
+    for job in {job.row.id: job for job in blameless}.values():
+        change = Change(note=note)
+        for asked in writer.view.ticket(job.row.id).open_questions():
+            if asked["question"]["text"].endswith(_AFTER_FAILURES):
+                change["set"] = {f"answer.{asked['id']}": {"text": f"Withdrawn. {note}"}}
+        _record(writer, job, "session.excused", change)
 
 
 @hands_off
@@ -95,7 +105,7 @@ def hand_back(
     values = {"branch": job.branch} if has_commits and not jobs.has_own_work(ticket) else {}
     move = "set_aside" if found.full or ticket.state == "draft" else "hand_back"
     values["state"] = lifecycle.target_of(move, ticket.state, job.row.handle)
-    noted = _masked(writer, job, {**_retraction(found), "note": note})
+    noted = _masked(writer, job, {**found.retraction, "note": note})
     closing.move(writer, ticket, "session.stopped", values, noted)
 
 

@@ -1,0 +1,182 @@
+"""What lets a fleet be left alone: faults of the set-up, lost machines, comments and cost."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.runner.stage import failures, files, ticket, worktrees
+from tests.support.helpers import eventually
+from tests.support.world import finished
+
+COST = """echo '{"usage": {"input_tokens": 900, "output_tokens": 100, "cost_usd": 0.75}}'"""
+
+
+@pytest.mark.parametrize(
+    ("script", "spoil", "message"),
+    [
+        ("my-agnet", (), "can't be run: .*my-agnet: .*not found"),
+        ("echo Credit balance is too low; exit 1", (), "has no credit: Credit balance is too low"),
+        ("commit", ("branch", "slop"), "can't make a worktree .*refs/heads/slop"),
+        ("commit", ("config", "slop.run.setup", "echo No disk; false"), "setup failed.*No disk"),
+        ("commit", ("config", "slop.check", "maek test"), "check can't be run: .*maek"),
+    ],
+)
+def test_a_fault_of_the_set_up_ends_the_run_and_costs_nothing(stage, ada, script, spoil, message):
+    first, second = ada.new("First"), ada.new("Second")
+    stage.agent(ada, script)
+    if spoil:
+        ada.git(*spoil)
+    assert re.search(message, ada.slop("run", code=1).err)
+    assert (failures(ada, first), ticket(ada, second).claims) == ([], [])
+    assert (ada.ready(), worktrees(ada)) == (["first", "second"], [])
+
+
+def test_a_check_that_the_agent_broke_is_the_tickets_failure(stage, solo):
+    solo.commit("Check", {"check": "true"})
+    id = solo.new("Job")
+    script = "[ $n = 1 ] && commit check no-such-command || commit check :"
+    stage.agent(solo, script, check="sh check")
+    assert stage.run(solo) == ["review"]
+    assert failures(solo, id) == ["the check failed with exit code 127"]
+
+
+def test_the_same_failure_on_several_tickets_is_taken_back(stage, ada, grace):
+    ids = [ada.new(f"Job {n}") for n in range(4)]
+    stage.agent(ada, 'echo "Unknown model (request $$, $SLOP_TICKET)" >&2; exit 2')
+    ended = ada.slop("run", code=1)
+    assert "attempt 1 of 4: the agent exited with code 2 without a new commit: Unknown" in ended.out
+    assert "in the same way" in ended.err and "Unknown model" in ended.err
+    assert [stage.launches(id) for id in ids] == [4, 4, 2, 0]
+    grace.api().sync()
+    assert len(grace.ready()) == 4
+    assert "Unknown model" not in grace.git("log", "--patch", "refs/slop/main")
+    assert stage.run(ada, "--subtree", ids[2]) == ["gave_up"]
+    assert stage.launches(ids[2]) == 2 + 4
+
+
+@pytest.mark.parametrize(("second", "failed"), [("true", 1), ("git slop review $SLOP_TICKET", 0)])
+def test_half_done_commits_count_only_if_an_agent_says_so(stage, solo, second, failed):
+    solo.commit()
+    id = solo.new("Job")
+    stage.agent(solo, f"case $n in 1) commit half; exit 1 ;; 2) {second} ;; 3) commit rest; esac")
+    assert stage.run(solo) == ["review"]
+    assert "may be half done" in stage.prompt(id, 2)
+    assert failures(solo, id)[1:] == ["the agent exited without a new commit"] * failed
+
+
+def test_another_runner_takes_over_a_stale_lane_and_nothing_else(stage, ada, grace, remote):
+    by_hand, id = ada.new("By hand"), ada.new("Job")
+    ada.api().start(by_hand)
+    declare = "git push -q origin HEAD; git slop done $SLOP_TICKET --outcome Shipped"
+    for clone in (ada, grace):
+        stage.agent(clone, f"commit $n; [ $n = 2 ] || {{ {declare}; hang; }}")
+    runner = stage.start(ada)
+    stage.waiting(id)
+    runner.kill()
+    finished(runner)
+    assert stage.run(grace) == []
+
+    grace.api().config("stale_after", "1s")
+    eventually(lambda: grace.json("run", "--dry-run")["tickets"])
+    assert stage.run(grace, "--land") == ["landed"]
+    assert (files(remote), failures(grace, id)) == (["1", "2"], [])
+    assert (ticket(grace, id).resolution, len(ticket(grace, by_hand).claims)) == (None, 1)
+    assert (stage.run(ada), stage.launches(id)) == ([], 2)
+
+
+def test_an_agent_in_a_lane_cannot_answer_its_own_question(stage, solo):
+    solo.commit()
+    id = solo.new("Job")
+    script = f"""
+        asked=$(git slop ask {id} "Red?" --json | grep -o 'e-[a-z0-9]\\{{12\\}}')
+        try() {{ git slop answer $asked Yes "$@"; echo $? >> "$here/codes"; }}
+        try; try --as human:Ada; (cd "{solo.path}"; try)
+        git slop stop {id}; unset SLOP_SESSION; try
+    """
+    stage.agent(solo, script, run_grace="1h")
+    assert stage.run(solo) == ["waiting"]
+    assert stage.read(id, 1, "codes").split() == ["6"] * 4
+
+    (asked,) = ticket(solo, id).open_questions()
+    assert "its own question" in solo.slop("answer", asked["id"], "Yes", "--as", "agent:Ada").out
+    assert "answered its own question: Yes" in solo.api().context(id).text
+
+
+def test_a_persons_comment_restarts_the_agent_instead_of_delivering(stage, ada, grace, remote):
+    id = ada.new("Job")
+    ada.api().comment(id, "Known from the start")
+    first = "commit one; git slop review $SLOP_TICKET; await go"
+    stage.agent(ada, f"if [ $n = 1 ]; then {first}; else commit two; fi")
+    runner = stage.start(ada, "--until-idle", "--land")
+    stage.waiting(id)
+    grace.api().sync()
+    grace.api().comment(id, "Use tabs")
+    grace.api().sync()
+    stage.release("go")
+    finished(runner, 0)
+    assert "Known from the start" in stage.prompt(id) and "> Use tabs" in stage.prompt(id, 2)
+    assert (files(remote), failures(ada, id), stage.launches(id)) == (["one", "two"], [], 2)
+
+
+def test_max_cost_delivers_finished_work_and_starts_no_more(stage, solo):
+    solo.commit()
+    for name in ("First", "Second", "Third"):
+        solo.new(name)
+    stage.agent(solo, f"commit; {COST}")
+    out = solo.slop("run", "--max-cost", "1").out
+    assert "2 review.\nAgents used 2,000 tokens, $1.50.\nThat reached --max-cost, with 1" in out
+    assert solo.ready() == ["third"]
+
+
+def test_max_cost_stops_an_agent_that_goes_on_spending(stage, solo):
+    solo.commit()
+    id = solo.new("Job")
+    stage.agent(solo, f"{COST}; hang")
+    assert stage.run(solo, "--max-cost", "0.5") == ["handed_back"]
+    assert (stage.running(id), failures(solo, id), solo.ready()) == (False, [], ["job"])
+
+
+def test_max_cost_is_refused_where_it_cannot_be_kept(stage, solo):
+    solo.commit()
+    first, _ = solo.new("First"), solo.new("Second")
+    stage.agent(solo, "commit")
+    assert "above 0" in solo.slop("run", "--max-cost", "nan", code=2).err
+    refused = solo.slop("run", "--max-cost", "5", "--reviewer", "codex", code=2)
+    assert "codex reports no cost" in refused.err and stage.launches(first) == 0
+    assert "scripted reports no cost" in solo.slop("run", "--max-cost", "5", code=2).err
+    assert (ticket(solo, first).state, solo.ready()) == ("review", ["second"])
+
+
+def test_the_manuals_recipe_works_from_a_fresh_shallow_clone(stage, world, ada, remote):
+    manual = (Path(__file__).parents[2] / "docs" / "fleets.md").read_text()
+    recipe = re.search(r"## On CI runners.*?```sh\n(.*?)```", manual, re.DOTALL)[1]
+    first = ada.new("First")
+    second = ada.new("Second", blocked_by=[first])
+    stage.agent(ada, "commit earlier")
+    stage.run(ada)
+    ada.api().approve(first, changes="More")
+    ada.commit("Moves the base past the fork", {"newer": "2"})
+    ada.git("push", "--quiet")
+    stage.program("make", "true")
+    stage.program(
+        "claude",
+        """
+        if grep -q "to review the ticket" "$here/prompt"
+        then git slop approve "$SLOP_TICKET"; else commit; fi
+        echo '{"type": "result", "total_cost_usd": 0.5, "usage": {"input_tokens": 10}}'
+        """,
+    )
+    (home := world.root / "ci").mkdir()
+    env = {"REPOSITORY": remote.path.as_uri(), "HOME": str(home), "CI": "true"}
+
+    out = world.at("ci").run("sh", "-ec", recipe, env=env).out
+
+    assert "2 landed.\nAgents used 40 tokens, $2.00." in out
+    assert "clone --depth 1" in recipe
+    shutil.rmtree(home)
+    ada.api().sync()
+    assert files(remote) == sorted([first, second, "earlier", "newer"])
+    assert "+++ b/earlier" in stage.prompt(first, 3) and "b/newer" not in stage.prompt(first, 3)
+    assert [ticket(ada, id).state for id in (first, second)] == ["done", "done"]
