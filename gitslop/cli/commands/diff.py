@@ -9,6 +9,7 @@ from gitslop.model.fields import VALUES
 from gitslop.model.times import local_time
 from gitslop.tracker.core.describe import brief, counted, value_text
 from gitslop.tracker.views.diff import Changed, Digest, FieldChange, Heading, diff
+from gitslop.tracker.views.release_notes import Release
 
 _TITLES: dict[Heading, str] = {
     "asked": "Waiting for an answer",
@@ -52,8 +53,25 @@ def _details(ticket: Changed) -> Iterator[str]:
         yield rendering.QUOTE + brief(said, _LONGEST_LINE)
 
 
+def _render_release(page: Page, release: Release) -> None:
+    if release.markdown:
+        page.block(release.markdown)
+        return
+    page.line(f"{counted(release.total, 'ticket')} from {release.since} to {release.until}.")
+    for section, entries in groupby(release.tickets, lambda entry: entry.section):
+        page.heading(section)
+        for entry in entries:
+            requests = Styled("".join(f"  {each}" for each in entry.merge_requests), "dim")
+            page.line("  ", rendering.handle(entry), f"  {entry.name}", requests)
+            if entry.outcome:
+                page.line("    ", rendering.QUOTE, brief(entry.outcome, _LONGEST_LINE))
+
+
 @renders("Looking", diff)
-def diff_(page: Page, digest: Digest) -> None:
+def diff_(page: Page, digest: Digest | Release) -> None:
+    if isinstance(digest, Release):
+        _render_release(page, digest)
+        return
     period = f"{local_time(digest.since)} to {local_time(digest.until)}"
     amounts = f"{counted(digest.events, 'event')}, {counted(digest.total, 'ticket')}"
     tally = ", ".join(

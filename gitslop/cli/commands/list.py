@@ -7,16 +7,22 @@ from gitslop.cli.text import Page, Styled
 from gitslop.errors import BadInput
 from gitslop.tracker.core.describe import counted
 from gitslop.tracker.views import listing
-from gitslop.tracker.views.listing import Tickets
+from gitslop.tracker.views.listing import Duplicates, Tickets
 
 
 def _render(page: Page, found: Tickets) -> None:
-    rendering.rows(page, found.tickets)
+    if isinstance(found, Duplicates):
+        for row in found.tickets:
+            rendering.rows(page, [row])
+            like = row.like
+            page.line(f"  {rendering.QUOTE}like ", rendering.handle(like), f"  {like.name}")
+    else:
+        rendering.rows(page, found.tickets)
     page.line(Styled(f"{counted(found.total, 'ticket')}.", "dim"))
 
 
 @runs("Looking", listing.list_tickets)
-def list_(call: Call, **given: Any) -> Tickets:
+def list_(call: Call, **given: Any) -> Tickets | Duplicates:
     text = given.get("text")
     after_label = text and call.follows.get(text) == "--label"
     if text and after_label and listing.list_tickets(call.workspace, labels=[text], limit=1).total:

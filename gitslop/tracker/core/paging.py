@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar, get_args
 
 from pydantic import Field
 
@@ -66,6 +66,7 @@ L = TypeVar("L", bound=Listing)
 def needs_budget(operation: Callable[..., Any]) -> bool:
     """Whether the operation returns a listing. Fronts apply its `budget`, as they print it."""
     result = operation.__annotations__.get("return")
+    result = next(iter(get_args(result)), result)  # Of several kinds, the first is the usual one.
     return isinstance(result, type) and issubclass(result, Listing) and bool(result.entry_fields)
 
 

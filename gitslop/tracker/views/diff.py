@@ -1,6 +1,7 @@
 """`diff`: a digest of what happened between two points in time."""
 
 from collections import Counter
+from functools import partial
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
@@ -12,12 +13,15 @@ from gitslop.model.base import Actor, Model
 from gitslop.model.events import SET_FIELDS, Event, State, Usage, writes
 from gitslop.model.fields import VALUES
 from gitslop.model.ticket import Ticket
+from gitslop.model.times import local_time
 from gitslop.model.usage import Spent
 from gitslop.tracker.core import past
 from gitslop.tracker.core.paging import DEFAULT_LIMIT, Listing, check_page, page
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Question, Row
 from gitslop.tracker.operation import reads
+from gitslop.tracker.views import release_notes
+from gitslop.tracker.views.release_notes import Release
 
 # A ticket comes under the first of these that fits it.
 Heading = Literal[
@@ -124,17 +128,22 @@ def _changed(row: Row, before: Ticket, after: Ticket) -> Changed:
 @reads
 def diff(
     reader: Reader,
-    since: Annotated[str, Arg("From when; 1d by default", "[WHEN]")] = "1d",
-    until: Annotated[str | None, Arg("Until when; now by default", "[WHEN]")] = None,
+    since: Annotated[str, Arg("A time or a revision; 1d by default", "[WHEN|REV]")] = "1d",
+    until: Annotated[str | None, Arg("The same; now or HEAD by default", "[WHEN|REV]")] = None,
     *,
+    format: Annotated[Literal["markdown"] | None, Arg("Write release notes")] = None,
     limit: Limit = DEFAULT_LIMIT,
     offset: Offset = 0,
-) -> Digest:
-    """Summarize what changed between two times.
+) -> Digest | Release:
+    """Summarize what changed between two times, or what landed between two revisions.
 
-    Each ticket appears once, under the most notable thing that happened to it.
+    Between times, each ticket appears once, under the most notable thing that happened to it.
+    Between tags or commits of the code, the tickets that landed are listed by type.
     """
     check_page(limit, offset)
+    notes = partial(release_notes.notes, markdown=bool(format), limit=limit, offset=offset)
+    if ends := release_notes.revisions(reader, since, until):
+        return notes(reader, *ends, release_notes.landed(reader, *ends))
     start = past.point_in_time(reader, since)
     with past.reading(reader, until) as end:
         if start.at > past.now(end) and (until or not start.commit):
@@ -156,6 +165,11 @@ def diff(
                 new += not before.events
                 used += usage.recorded_in(_new_events(before, after))
         found.sort(key=lambda entry: entry[1:], reverse=True)
+        if format:
+            closed = (log_id for heading, _, log_id in reversed(found) if heading == "done")
+            done = (id for id in closed if not end.view.ticket(id).get("reverted"))
+            period = local_time(start.at), local_time(past.now(end))
+            return notes(end, *period, dict.fromkeys(done, "landed"))
         found.sort(key=lambda entry: get_args(Heading).index(entry[0]))
         counts = Counter(heading for heading, _, _ in found)
         rows = end.rows(log_id for _, _, log_id in page(found, limit, offset))

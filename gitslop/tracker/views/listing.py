@@ -15,6 +15,7 @@ from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.operation import reads
 from gitslop.tracker.remote import publishing
+from gitslop.tracker.views import duplicate_pairs
 
 
 class Ready(Listing):
@@ -33,6 +34,10 @@ class Tickets(Listing):
 
     tickets: list[Row]
     total: int
+
+
+class Duplicates(Tickets):
+    tickets: list[duplicate_pairs.Duplicate]  # type: ignore[assignment]
 
 
 def _ready(reader: Reader, filters: Filters, include_awaiting: bool = False) -> Selection:
@@ -77,18 +82,24 @@ def list_tickets(
     text: Annotated[str | None, Arg("Part of a name or slug", "[TEXT]", flag="q")] = None,
     *,
     at: At = None,
+    duplicates: Annotated[bool, Arg("Only likely duplicates, each with its original")] = False,
     sort: Sort = None,
     limit: Limit = DEFAULT_LIMIT,
     offset: Offset = 0,
     **filters: Unpack[Filters],
-) -> Tickets:
+) -> Tickets | Duplicates:
     """List tickets.
 
     Sorted by state, priority and age, unless --sort says otherwise.
     """
     check_page(limit, offset)
     with past.reading(reader, at) as then:
-        rows, total = select(then, filters).named(text).page(limit, offset, sort)
+        chosen = select(then, filters).named(text)
+        if duplicates:
+            found = duplicate_pairs.find(then)
+            rows, total = chosen.among(found).page(limit, offset, sort)
+            return Duplicates(tickets=duplicate_pairs.paired(then, rows, found), total=total)
+        rows, total = chosen.page(limit, offset, sort)
         return Tickets(tickets=rows, total=total)
 
 
