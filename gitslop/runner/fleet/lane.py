@@ -98,7 +98,7 @@ class Lane:
     def run_agent(
         self, provider: Provider, worktree: Location, prompt: str, env: dict[str, str]
     ) -> Agent:
-        context, log = self.context, self._new_log("reviewer" if provider.reviewing else "agent")
+        context, log = self.context, self._new_log("reviewer" if self.reading else "agent")
         self.agent = agent = Agent(provider, worktree, log)
         self._must_end_at = math.inf
         try:
