@@ -55,10 +55,6 @@ class Agent:
         """What kept the provider from serving it, if anything. That is never the ticket's fault."""
         return "limit" if self.exit_code == LIMIT_EXIT_CODE else self.report.fault
 
-    @property
-    def limited(self) -> bool:
-        return self.fault == "limit"
-
     def run(
         self,
         prompt: str,

@@ -1,6 +1,7 @@
 """What an unattended agent may do, and how each agent is told so: in flags, and in its prompt."""
 
 import json
+import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -163,10 +164,11 @@ def in_opencode(grant: Grant) -> Permissions:
 def in_gemini(grant: Grant) -> Permissions:
     shell = {"toolName": "run_shell_command"}
     editing = [] if grant.edits else ["write_file", "replace"]
-    refused = [f"{command} .*{option}" for command, option in _REFUSED]
+    # A pattern is matched against all of a call's arguments, with a NUL after each.
+    refused = [rf"{command} [^\x00]*{option}" for command, option in _REFUSED]
     # It looks neither at where a redirection leads, nor at the paths that a command is given.
-    refused += [f"{re.escape(command)}.* >" for command in grant.without_arrows]
-    for before in (" ", " [^&|;]* "):
+    refused += [rf"{re.escape(command)}[^\x00]* >" for command in grant.without_arrows]
+    for before in (" ", r" [^&|;\x00]* "):
         refused.append(rf"({'|'.join(grant.programs)}){before}([/~]|\.\.)")
     # The first rule that fits counts.
     rules: list[tuple[str, Mapping[str, object]]] = [
@@ -180,6 +182,8 @@ def in_gemini(grant: Grant) -> Permissions:
         keys = {**rule, "decision": decision, "priority": len(rules) - number}
         lines += ["[[rule]]", *(f"{key} = {toml(value)}" for key, value in keys.items())]
     words = ["--approval-mode", "auto_edit" if grant.edits else "default", ("--policy", "{policy}")]
+    # That flag replaces the user's own policies, unless they are named too.
+    words += ["--policy", f"{os.environ.get('GEMINI_CLI_HOME') or '~'}/.gemini/policies"]
     protected = "build files, such as `Makefile` and `package.json`, and `.vscode`"
     return Permissions(words, policy="\n".join(lines), told=_listing(grant, protected))
 

@@ -5,10 +5,11 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from gitslop.model.events import Usage
 from gitslop.model.text import limits
+from gitslop.model.usage import add
 from gitslop.runner.agents import faults
 
 _LONGEST_LINE = 8 * limits.MIB
@@ -63,13 +64,6 @@ def _first_text(event: dict[str, Any], paths: str) -> str:
     return next(filter(str.strip, texts), "")
 
 
-def add(total: Usage, more: Usage) -> Usage:
-    amounts: dict[str, Any] = dict(total)
-    for key, amount in more.items():
-        amounts[key] = round(amounts.get(key, 0) + amount, 6)
-    return cast(Usage, amounts)
-
-
 class AgentReport:
     """What an agent's log has said so far. `read` takes in the lines that were added to it."""
 
@@ -103,10 +97,6 @@ class AgentReport:
         if self.fault in ("signed_out", "no_credit") and self._refusals >= _REFUSALS_OF_PATIENCE:
             return True
         return self._stuck_at is not None and time.time() >= self._stuck_at
-
-    @property
-    def signed_out(self) -> bool:
-        return self.fault == "signed_out"
 
     def read(self, *, to_the_end: bool = False) -> None:
         with suppress(FileNotFoundError), self.log.open("rb") as stream:
