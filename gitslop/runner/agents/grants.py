@@ -19,7 +19,7 @@ _SLOP_READING = (
 )
 _SLOP_WORKING = (
     *("new", "split", "apply", "update", "comment", "start", "plan", "scratch", "ask", "answer"),
-    *("remember", "stop", "review", "done", "drop", "undo", "sync"),
+    *("remember", "stop", "review", "done", "drop", "undo", "attach", "sync"),
 )
 # The options with which an allowed command would write any file, or reach any host.
 _REFUSED = (
