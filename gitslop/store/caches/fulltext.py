@@ -176,6 +176,11 @@ def ticket_ids(db: sqlite3.Connection, numbers: list[int]) -> list[str]:
     return [row[0] for row in db.execute(sql, (json.dumps(numbers),))]
 
 
+def numbers_of(db: sqlite3.Connection, ticket_ids: list[str]) -> list[int]:
+    sql = "SELECT t.number FROM json_each(?) given CROSS JOIN tickets t ON t.id = given.value"
+    return [row[0] for row in db.execute(sql, (json.dumps(ticket_ids),))]
+
+
 def snippet(db: sqlite3.Connection, ticket_id: str, terms: list[str]) -> str:
     """The text around a match, preferably of a term that is not in the name."""
     sql = "SELECT folded, original FROM tickets JOIN texts USING (number) WHERE id = ?"

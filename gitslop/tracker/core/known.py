@@ -36,7 +36,7 @@ def labels(reader: Reader, given: Iterable[str]) -> list[str]:
 def _warn_unknown(reader: Reader, what: str, text: str, names: Iterable[str]) -> None:
     from difflib import get_close_matches
 
-    wanted, spelled = text.casefold(), {name.casefold(): name for name in names}
+    wanted, spelled = keys.caseless(text), {keys.caseless(name): name for name in names}
     near = get_close_matches(wanted, spelled, _SUGGESTED)
     near += sorted(name for name in spelled if wanted in name and name not in near)
     advice = " or ".join(repr(spelled[name]) for name in near[:_SUGGESTED])
@@ -63,6 +63,6 @@ def owner_to_find(reader: Reader, text: str) -> str:
         return name  # As with their name, callers find what their agents own too.
     stored = reader.index.column("SELECT DISTINCT owner FROM tally WHERE tickets AND owner != ''")
     names = [split_actor(each)[1] for each in stored]
-    if name.casefold() not in map(str.casefold, names):
+    if keys.caseless(name) not in map(keys.caseless, names):
         _warn_unknown(reader, "owner", name, names)
     return owner

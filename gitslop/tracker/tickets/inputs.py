@@ -15,6 +15,7 @@ from gitslop.model.events import Change
 from gitslop.model.fields import Changes
 from gitslop.model.text import limits, slugs
 from gitslop.model.ticket import Ticket
+from gitslop.store.caches.keys import caseless
 from gitslop.tracker import parameters
 from gitslop.tracker.core import known
 from gitslop.tracker.core.reader import Reader
@@ -94,7 +95,7 @@ def labels(reader: Reader, ticket: Ticket, given: Sequence[str]) -> dict[str, bo
     # Removals come first, so that `-bug` with `+Bug` changes the spelling.
     for text, add in sorted(wanted.items(), key=lambda item: item[1]):
         label = limits.checked_name(text, "label")
-        same = [each for each in (*had, *found) if each.casefold() == label.casefold()]
+        same = [each for each in (*had, *found) if caseless(each) == caseless(label)]
         if add:
             found[next((each for each in same if found.get(each, True)), label)] = True
         else:

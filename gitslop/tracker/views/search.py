@@ -58,13 +58,14 @@ def among(chosen: Selection, words: str, limit: int, offset: int, sort: str | No
     if not 0 < len(wanted) <= _MOST_TERMS:
         raise BadInput(f"the query has {len(wanted)} words; give between 1 and {_MOST_TERMS}")
 
-    named = chosen.keeping(reader.candidates(words.strip()))
+    named = reader.candidates(words.strip())
 
     def find(db: sqlite3.Connection) -> Found:
         numbers = fulltext.matches(db, wanted)
-        if chosen.clauses or named or sort:
-            others = chosen.keeping(fulltext.ticket_ids(db, numbers))
-            kept = in_order(reader, named + [id for id in others if id not in named], sort)
+        if first := fulltext.numbers_of(db, named):
+            numbers = first + [number for number in numbers if number not in first]
+        if chosen.clauses or sort:
+            kept = in_order(reader, chosen.keeping(fulltext.ticket_ids(db, numbers)), sort)
             shown, total = page(kept, limit, offset), len(kept)
         else:
             shown, total = fulltext.ticket_ids(db, page(numbers, limit, offset)), len(numbers)

@@ -41,7 +41,22 @@ def test_a_label_that_was_stored_with_a_comma_stays_one(solo):
     solo.slop("import", "old.jsonl", "--from", "beads")
     api = solo.api()
     assert api.split("bd-1", ["Part"]).children[0].labels == ["Red, green"]
+    assert api.list(labels=["red, green"]).total == 2
     assert api.update("part", labels=["-red, green"]).labels == []
+
+
+def test_a_filter_takes_me_and_suggests_near_labels_and_owners(solo):
+    api, said = solo.api(), []
+    api.new("Mine", owner="me", labels=["Backend", "ui"])
+    api.new("Theirs", owner="@Grace", labels=["ui"])
+    api.warn = said.append
+    assert slugs(api.list(owner="@me")) == slugs(api.list(labels=["backend,UI"])) == ["mine"]
+    assert (slugs(api.list(owner="grace")), said) == (["theirs"], [])
+    assert api.list(labels=["bakend"], owner="grase").total == 0
+    assert said == [
+        "no ticket has the label 'bakend'; did you mean 'backend'?",
+        "no ticket has the owner 'grase'; did you mean 'Grace'?",
+    ]
 
 
 def test_a_plan_with_such_values_can_be_applied_twice(solo):
