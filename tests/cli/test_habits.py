@@ -5,7 +5,8 @@ import shlex
 
 import pytest
 
-from gitslop.cli import app, words
+from gitslop.cli import app, habits, words
+from gitslop.cli.command import names
 from gitslop.errors import BadInput
 
 
@@ -78,6 +79,18 @@ def test_a_line_without_a_sure_meaning_gets_the_command_to_type():
     for line, advice in ADVICE.items():
         with pytest.raises(BadInput, match=re.escape(advice)):
             meaning(line)
+
+
+def test_the_table_names_only_commands_and_options_that_exist():
+    options = {name: words.options_of(app.parser_of(name)) for name in names()}
+    anywhere = {option for each in options.values() for option in each}
+    assert {each for ours in habits.spellings().values() for each in ours} <= anywhere
+    for form, text in habits.FORMS.items():
+        for line in re.findall("`([a-z][^`]*)`", text) or [text] if text else ():
+            verb = line.split()[0].replace("SAME", re.split("[| ]", form)[0])
+            assert verb in (*options, *habits.verbs(), "VERB"), form
+            for name in re.findall(r"--[a-z-]+", line) if verb in options.keys() - {"edit"} else ():
+                assert words.option_for(name, options[verb]), form
 
 
 def test_a_session_in_the_words_of_beads(solo):
