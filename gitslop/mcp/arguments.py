@@ -24,6 +24,8 @@ def checked(known: dict[str, Parameter], given: dict[str, Any]) -> dict[str, Any
         # Agents know flags such as --label, so `label` is accepted for the list `labels`.
         if f"{name}s" in known and known[f"{name}s"].item_type and _is_blank(given.get(f"{name}s")):
             name = f"{name}s"
+        elif f"{name}_" in known and _is_blank(given.get(f"{name}_")):  # `for` is a Python keyword.
+            name = f"{name}_"
         if each := known.get(name):
             naming = bool(each.arg and (each.arg.metavar or "").strip("[].") in _NAMING)
             value = _converted(value, schemas.of_type(each.type), naming or name == "owner")

@@ -42,7 +42,7 @@ def test_a_blank_filters_nothing_and_erases_nothing(solo, call, blank):
     entry = {"slug": "task", "details": blank, "acceptance": blank, "owner": blank}
     assert call("apply", blank, tickets=[entry], adopt=True)["updated"] == []
     assert call("new", blank, name="Other")["slug"] == "other"
-    assert call("start", blank, next=True)["ticket"]["slug"] == "other"
+    assert call("start", blank, next=True)["ticket"]["slug"] == "task"
     with pytest.raises(BadInput, match="name is missing"):
         call("new", blank)
 
@@ -59,6 +59,8 @@ def test_values_of_any_type_may_come_as_strings(solo, call):
     assert [step["checked"] for step in plan["steps"]] == [True, False, True]
     assert call("apply", tickets='[{"name": "B", "priority": "1"}]')["created"][0]["priority"] == 1
     assert call("list", states="open,done", limit="1", budget=0, owner="null")["total"] == 2
+    call("update", ref=404, blocked_by="b")
+    assert [row["slug"] for row in call("ready", **{"for": 404})["ready"]] == ["b"]
     with pytest.raises(BadInput, match="limit should be"):
         call("list", limit="many")
 
