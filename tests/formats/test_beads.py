@@ -194,3 +194,15 @@ def test_slugs_are_unique_and_never_hide_an_old_id(solo):
     solo.new("Same")
     take_beads(solo, bead("a-1", title="Same"), bead("a-2", title="Same"), bead("a-3", title="A 1"))
     assert [shown(solo, f"a-{n}").slug for n in (1, 2, 3)] == ["same-2", "same-3", "a-1-2"]
+
+
+def test_type_and_due_are_filled_and_a_bad_date_loses_nothing(solo):
+    dues = {"a": "2031-03-01T09:00:00+01:00", "b": "2031-03-01", "c": "soon"}
+    take_beads(solo, *(bead(id, issue_type="Bug", due_at=due) for id, due in dues.items()))
+    found = [solo.api().show(id).ticket for id in dues]
+    assert [(ticket.type, ticket.due) for ticket in found] == [
+        ("bug", "2031-03-01T08:00:00.000000Z"),
+        ("bug", "2031-03-01T23:59:59.000000Z"),
+        ("bug", None),
+    ]
+    assert found[2].spec.meta["due_at"] == "soon"

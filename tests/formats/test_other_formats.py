@@ -210,3 +210,12 @@ def test_two_repositories_stay_apart(solo):
     take_issues(solo, issue(1))
     assert counts(take_issues(solo, issue(1, "o/other", title="Other"))) == (1, 0, 0)
     assert (shown(solo, "o/r#1").name, shown(solo, "o/other#1").name) == ("Issue 1", "Other")
+
+
+def test_github_gives_the_issues_type_and_its_milestones_day(solo):
+    milestone = {"title": "v1", "dueOn": "2031-03-01T08:00:00Z"}
+    take_issues(solo, issue(1, issueType={"name": "Bug"}, milestone=milestone))
+    ticket = shown(solo, "#1")
+    assert (ticket.type, ticket.due) == ("bug", "2031-03-01T23:59:59.000000Z")
+    take_issues(solo, issue(1, milestone=None, updatedAt=day(10)))
+    assert (shown(solo, "#1").type, shown(solo, "#1").due) == ("bug", None)

@@ -39,6 +39,8 @@ def moved_head(code: Code, ticket: Ticket, tip: Commit, *, firsthand: bool = Fal
 
     `firsthand` is for a push from here. Otherwise the tip may be older than what is recorded.
     """
+    if code.is_elsewhere(ticket):
+        return []
     history, branch = code.history, ticket.get("branch")
 
     def is_not_its_work(commit: Commit) -> bool:

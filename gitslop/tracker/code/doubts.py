@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gitslop.store.caches.conditions import IN_REVIEW
 from gitslop.tracker.code import base_branch, scan_position
 from gitslop.tracker.code.base_branch import Base
-from gitslop.tracker.code.linking import Submission
+from gitslop.tracker.code.linking import Code, Submission
 from gitslop.tracker.core.reader import Reader
 
 
@@ -43,5 +43,6 @@ def of_reviews(reader: Reader) -> Iterator[tuple[str, str]]:
             known_here
             and branch
             and _has_lost(reader, base, id, branch, position.branches.get(branch))
+            and not Code(reader).is_elsewhere(reader.view.ticket(id))
         ):
             yield id, f"its branch {branch} is gone, and git can't find the work on {base.name}"

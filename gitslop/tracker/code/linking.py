@@ -25,6 +25,7 @@ from gitslop.model.text import credentials, limits, messages
 from gitslop.model.ticket import Ticket
 from gitslop.store.caches.conditions import IS_LIVE
 from gitslop.tracker.code import base_branch
+from gitslop.tracker.core import scope
 from gitslop.tracker.core.reader import Reader
 
 LONGEST_SERIES = 250
@@ -118,6 +119,27 @@ class Code:
 
     def tip(self, ref: str) -> Commit | None:
         return self.history.get(base_branch.tip(self.reader.workspace, ref))
+
+    @cached_property
+    def _scope(self) -> scope.Scope | None:
+        return scope.of(self.reader)
+
+    def is_elsewhere(self, ticket: Ticket) -> bool:
+        """Return whether the ticket's work is in another repository that shares the tracker.
+
+        Its branch and its request's number then say nothing of those here with the same name.
+        """
+        if self.history.get(ticket.get("head")) is not None:
+            return False
+        if self._scope and self._scope.is_anothers(ticket):
+            return True
+        work = Submission.under_review(ticket)
+        if work is None or not work.fork or self.history.get(work.fork) is not None:
+            return False
+        # Our base branch never had the commit on which the work is built, unless it is cut off.
+        if self.history.location.is_shallow:
+            return self._scope is None and bool(self.reader.index.names("scope"))
+        return True
 
     def request_of(self, ticket: Ticket) -> int | None:
         """Return the number of the ticket's merge request, if that is one of the code's remote."""
@@ -284,6 +306,8 @@ class Code:
         shas, subjects = {str(commit.id) for commit in current}, set(map(subject, current))
         on_a_branch, gone = branch not in (None, self.base.name), []
         for sha, title in ticket.table("commit").items():
+            if self.history.get(sha) is None and self.is_elsewhere(ticket):
+                continue
             found_on = ticket.get(f"found.{sha}")
             if sha not in shas and ((on_a_branch and found_on == branch) or str(title) in subjects):
                 lines = [tip, self.base_tip]

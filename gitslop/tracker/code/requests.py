@@ -158,10 +158,11 @@ def _watched(reader: Reader, only: str | None) -> list[Ticket]:
             f" AND state_at >= ? ORDER BY state_at DESC LIMIT {_RECENT}",
             times.to_text(looked),
         )
+    code = Code(reader)
     return [
         ticket
         for ticket in map(reader.view.ticket, ids)
-        if ticket.state == "review"
+        if (ticket.state == "review" and not code.is_elsewhere(ticket))
         or (ticket.get("landing") and ticket.get("head") and not ticket.get("request"))
     ]
 

@@ -105,7 +105,7 @@ class Scan:
     ) -> None:
         """Look for the ticket's landing. With `clues`, only if it has one of them or a new head."""
         code, ticket = self.code, self.writer.view.ticket(id)
-        if ticket.state != "review":
+        if ticket.state != "review" or code.is_elsewhere(ticket):
             return
         # Commits that only this clone knows of must land too, but aren't under review until then.
         # That goes for a remote-tracking ref as well, which a push to another URL may have moved.
@@ -168,7 +168,9 @@ class Scan:
             if not ticket.live or landings.is_spent(self.code, ticket, commit):
                 continue
             # A keyword speaks only for what landed with it.
-            if ticket.state == "review" and Search(self.code, ticket).is_only_part(commit):
+            if ticket.state == "review" and (
+                self.code.is_elsewhere(ticket) or Search(self.code, ticket).is_only_part(commit)
+            ):
                 self.doubts[id] = f"{str(commit.id)[:12]} would close it, but more work is to land"
             elif not (
                 parts.pending(ticket) or (parts.one_has_landed(ticket) and ticket.get("head"))

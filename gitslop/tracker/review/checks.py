@@ -88,7 +88,10 @@ def require_commit(workspace: Workspace, commit: str) -> None:
     if is_sha and commit not in objects:
         fetching.fetch_code(workspace, base, commit)
     if not is_sha or commit not in objects:
-        raise Refused(f"the commit {commit[:12]} isn't here or on the remote; have it pushed first")
+        raise Refused(
+            f"the commit {commit[:12]} isn't here or on the remote; have it pushed first, or if "
+            "the work is in another repository, run this there"
+        )
 
 
 @reads

@@ -59,7 +59,10 @@ def cleared(reader: Reader, ticket_id: str) -> Cleared | None:
         )
     missing, stacked = _missing(reader, ticket), {}
     if (head := code.history.get(sha)) is None:
-        missing.append("that commit isn't here or on the remote: have it pushed first")
+        cure = "have it pushed first"
+        if code.is_elsewhere(ticket):
+            cure = "it belongs to another repository, so land it there"
+        missing.append(f"that commit isn't here or on the remote: {cure}")
     elif not missing and code.history.contains(code.base_tip, head):
         raise Refused(
             f"{handle} has no commit that {code.base.name} lacks; "

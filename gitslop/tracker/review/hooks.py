@@ -44,8 +44,9 @@ def _ticket_at_hand(reader: Reader) -> str | None:
     if len(held) > 1:
         held = [ticket for ticket in held if branch and _started_on(ticket) == branch] or held
     sql = f"SELECT id FROM tickets WHERE {IN_REVIEW} AND branch = ?"
-    fitting = [ticket.id for ticket in held] or reader.index.column(sql, branch)
-    return fitting[0] if len(fitting) == 1 else None
+    in_review = map(reader.view.ticket, reader.index.column(sql, branch))
+    fitting = held or [each for each in in_review if not Code(reader).is_elsewhere(each)]
+    return fitting[0].id if len(fitting) == 1 else None
 
 
 def _started_on(ticket: Ticket) -> str | None:

@@ -119,6 +119,24 @@ def _warn_of_gaps(code: Code, ticket: Ticket, requests: Requests, branch: str | 
         )
 
 
+def _refuse_if_elsewhere(code: Code, ticket: Ticket, *, chosen: bool) -> None:
+    """Keep this repository's HEAD from replacing work in another, which could then never land.
+
+    A ticket without such work can be started here, or given a `chosen` commit or request.
+    """
+    if not (code.is_elsewhere(ticket) and code.reader.index.names("scope")):
+        return
+    handle = code.reader.handle(ticket.id)
+    waits = Submission.under_review(ticket) and not verdicts.was_sent_back(
+        ticket, ticket.get("head")
+    )
+    if waits or not (chosen or code.reader.holds(ticket)):
+        raise Refused(
+            f"{handle} belongs to another repository; review it there. Work here needs a ticket "
+            f"of its own: `git slop new NAME --blocks {handle}`"
+        )
+
+
 def submit(
     writer: Writer,
     ref: str,
@@ -133,6 +151,7 @@ def submit(
     handle, code = writer.handle(ticket.id), Code(writer)
     requests = requests or Requests(writer.workspace, code.base)
     values: dict[str, Any] = {"state": lifecycle.target_of("review", ticket.state, handle)}
+    _refuse_if_elsewhere(code, ticket, chosen=bool(revision or mr))
     branch, head = heads.named(code, revision) if revision else heads.at_hand(code, ticket)
     sha = str(head.id) if head else ticket.get("head")
     is_new = ticket.state != "review" or sha != _last_submitted(ticket)
