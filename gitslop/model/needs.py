@@ -30,7 +30,7 @@ def _ends_failure(event: Event) -> bool:
     """Whether the work has moved on since a failure, or a person has responded to it."""
     values = event.get("set", {})
     return (
-        "check" in event
+        ("check" in event and not event["check"]["exit_code"])
         or "head" in values
         or values.get("state") in ("review", "done", "dropped")
         or any(key.startswith("answer.") for key in values)
@@ -40,14 +40,12 @@ def _ends_failure(event: Event) -> bool:
 
 def last_failure(ticket: Ticket) -> Event | None:
     """The failed attempt of a runner, or failed check of work in review, that still stands."""
+    reviewed = ticket.get("head") if ticket.state == "review" else None
     for event in reversed(ticket.events):
         check = event.get("check")
-        if "failure" in event:
+        if "failure" in event or (check and check["exit_code"] and check["commit"] == reviewed):
             return event
-        if check and check["exit_code"]:
-            if ticket.state == "review" and check["commit"] == ticket.get("head"):
-                return event
-        elif _ends_failure(event):
+        if _ends_failure(event):
             break
     return None
 

@@ -1,4 +1,3 @@
-from functools import partial
 from typing import Annotated, Any
 
 from gitslop.cli import rendering
@@ -56,14 +55,12 @@ def _render_problems(page: Page, problems: list[Problem]) -> None:
 
 
 def _render_work(page: Page, work: list[Work]) -> None:
-    def activity(each: Work) -> Styled:
+    def cells(each: Work) -> list[Piece]:
         last = age(each.last_activity_at)
-        return Styled(f"{last}, stale", "red") if each.stale else Styled(last, "dim")
+        activity = Styled(f"{last}, stale", "red") if each.stale else Styled(last, "dim")
+        return [rendering.handle(each), each.name, str(each.worker or ""), activity, each.mr or ""]
 
-    rows = (
-        [rendering.handle(w), w.name, str(w.worker or ""), activity(w), w.mr or ""] for w in work
-    )
-    page.table(rows, "  ")
+    page.table(map(cells, work), "  ")
 
 
 def _render_overdue(page: Page, work: list[Work]) -> None:
@@ -122,5 +119,8 @@ def status(
 ) -> Status:
     if limit is None:
         limit = DEFAULT_LIMIT if call.json else _SHORT
-    render = partial(_render, mine=given.get("mine", False))
+
+    def render(page: Page, found: Status) -> None:
+        _render(page, found, mine=given.get("mine", False))
+
     return emit(call, overview.status, {**given, "limit": limit}, render)

@@ -72,7 +72,7 @@ class _Notifier:
             self._retry_at.pop(need.key, None)
             return True
         if need.key not in self._retry_at:
-            self._warn(f"the notifier {fault} on the {need.kind} of {need.handle}; it is retried")
+            self._warn(f"the notifier {fault} on {need.handle} ({need.kind}); it is retried")
         self._retry_at[need.key] = time.monotonic() + self._pause
         return False
 
