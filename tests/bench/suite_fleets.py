@@ -8,6 +8,7 @@ import time
 from harness import command, git_slop
 
 from gitslop import Tracker
+from gitslop.tracker.core import perform
 
 AGENT = 'echo done > "$SLOP_TICKET" && git add . && git commit -qm Work'
 
@@ -50,9 +51,26 @@ def pickup(bench):
     bench.report("from a push until its agent runs, worst of 10", max(delays), "s", 2, median)
 
 
+def usage_of_a_subtree(bench, size):
+    """`show` of a ticket that has a tenth of the tracker's parents as its children."""
+    repository = bench.tracker(size)
+    tracker = Tracker(repository)
+    top = tracker.new("Programme").id
+
+    def gather(writer):
+        for parent in writer.index.column("SELECT id FROM parents")[::10]:
+            change = {"set": {"parent": top}, "usage": {"input_tokens": 1000, "cost_usd": 0.01}}
+            writer.record(parent, "ticket.updated", change)
+        writer.propagate()
+
+    perform.write(tracker, gather)
+    bench.slop(f"show, with a subtree's usage, {size:,} tickets", repository, ["show", top])
+
+
 def run(bench):
     pickup(bench)
     for size in bench.sizes:
+        usage_of_a_subtree(bench, size)
         repository = bench.tracker(size)
         command(repository, "git", "commit", "--allow-empty", "-m", "Begin")
         command(repository, "git", "config", "slop.provider.instant.command", AGENT)

@@ -39,24 +39,26 @@ def test_only_the_reviewers_approval_lands_work_and_its_edits_go_nowhere(stage, 
     assert ran["usage"]["cost_usd"] == shown.usage.cost_usd == 0.5
 
 
-def test_after_three_rounds_a_person_is_asked_who_may_overrule_the_reviewer(stage, ada, remote):
-    id = ada.new("Job")
-    stage.agent(ada, 'if [ $n -le 3 ]; then commit "$n"; else git slop review "$SLOP_TICKET"; fi')
+def test_after_three_rounds_a_person_is_asked_who_may_overrule_the_reviewer(stage, solo):
+    solo.commit("Begin", {"base": "1"})
+    id = solo.new("Job")
+    stage.agent(solo, 'if [ $n -le 3 ]; then commit "$n"; else git slop review "$SLOP_TICKET"; fi')
     # As through an MCP server that gets none of the runner's variables.
     bare = "SLOP_ACTOR=agent:Ada; unset SLOP_SESSION"
-    reviewer(stage, ada, f"{bare}; if [ $n -le 3 ]; then {SEND_BACK}; else {APPROVE}; fi")
+    reviewer(stage, solo, f"{bare}; if [ $n -le 3 ]; then {SEND_BACK}; else {APPROVE}; fi")
 
-    assert stage.run(ada, "--land", *WITH_REVIEWER) == ["sent_back", "sent_back", "gave_up"]
-    (asked,) = ticket(ada, id).open_questions()
+    assert stage.run(solo, "--land", *WITH_REVIEWER) == ["sent_back", "sent_back", "gave_up"]
+    (asked,) = ticket(solo, id).open_questions()
     assert "sent back 3 times, the last time with: Needs part 3" in asked["question"]["text"]
-    assert files(remote) == []
+    assert files(solo) == ["base"]
 
-    questions.answer(ada.api(), asked["id"], "It is good enough")
-    assert stage.run(ada, *WITH_REVIEWER) == ["review"]
+    questions.answer(solo.api(), asked["id"], "It is good enough")
+    assert stage.run(solo, *WITH_REVIEWER) == ["review"]
     assert "It is good enough" in stage.prompt("second", 4)
-    assert (ticket(ada, id).get("approval")["approved"], files(remote)) == (True, [])
+    assert (ticket(solo, id).get("approval")["approved"], files(solo)) == (True, ["base"])
 
 
+@pytest.mark.stress
 def test_words_are_no_verdict_and_a_usage_limit_is_waited_out(stage, ada, remote):
     id = ada.new("Job")
     stage.agent(ada, "commit", run_pause=0)
@@ -66,10 +68,11 @@ def test_words_are_no_verdict_and_a_usage_limit_is_waited_out(stage, ada, remote
     assert (stage.launches(id), stage.launches("second"), files(remote)) == (1, 5, [])
 
 
+@pytest.mark.stress
 def test_an_approval_covers_only_the_commit_that_the_reviewer_was_given(stage, ada, remote):
     id = ada.new("Job")
     stage.agent(ada, "commit read")
-    reviewer(stage, ada, f'git ls-files > "$here/seen"; await go; {APPROVE} || touch "$here/no"')
+    reviewer(stage, ada, f'git ls-files > "$here/seen"; await go; {APPROVE}')
     runner = stage.start(ada, "--until-idle", "--land", *WITH_REVIEWER)
     stage.waiting("second")
     (tree,) = (path for path in worktrees(ada) if path.name == id)
@@ -78,10 +81,11 @@ def test_an_approval_covers_only_the_commit_that_the_reviewer_was_given(stage, a
     ada.git("-C", tree, "commit", "-m", f"Late\n\nSlop-Ticket: {id}")
     stage.release("go")
     finished(runner, 0)
-    assert stage.read("second", 1, "no") == ""
+    assert failures(ada, id) == ["landing was refused"]
     assert stage.read("second", 2, "seen").split() == files(remote) == ["late", "read"]
 
 
+@pytest.mark.stress
 @pytest.mark.parametrize("where", ["here", "elsewhere"])
 def test_a_review_that_was_cut_short_is_taken_up(stage, ada, grace, remote, where):
     id = ada.new("Job")

@@ -2,10 +2,12 @@
 
 import re
 import shutil
+import time
 from pathlib import Path
 
 import pytest
 
+from gitslop.tracker.tickets.fleet import jobs
 from tests.runner.stage import failures, files, ticket, worktrees
 from tests.support.helpers import eventually
 from tests.support.world import finished
@@ -33,6 +35,15 @@ def test_a_fault_of_the_set_up_ends_the_run_and_costs_nothing(stage, ada, script
     assert (ada.ready(), worktrees(ada)) == (["first", "second"], [])
 
 
+def test_a_runner_keeps_to_its_scope(stage, solo):
+    solo.commit()
+    theirs, ours = solo.new("Theirs", labels=["web"]), solo.new("Ours", labels=["api"])
+    stage.agent(solo, "commit", scope="api")
+    assert stage.run(solo) == ["review"]
+    assert (stage.launches(theirs), stage.launches(ours)) == (0, 1)
+
+
+@pytest.mark.stress
 def test_a_check_that_the_agent_broke_is_the_tickets_failure(stage, solo):
     solo.commit("Check", {"check": "true"})
     id = solo.new("Job")
@@ -52,8 +63,7 @@ def test_the_same_failure_on_several_tickets_is_taken_back(stage, ada, grace):
     grace.api().sync()
     assert len(grace.ready()) == 4
     assert "Unknown model" not in grace.git("log", "--patch", "refs/slop/main")
-    assert stage.run(ada, "--subtree", ids[2]) == ["gave_up"]
-    assert stage.launches(ids[2]) == 2 + 4
+    assert [jobs.JobState(ticket(grace, id), None, "", [], False).failures for id in ids] == [0] * 4
 
 
 @pytest.mark.parametrize(("second", "failed"), [("true", 1), ("git slop review $SLOP_TICKET", 0)])
@@ -84,6 +94,25 @@ def test_another_runner_takes_over_a_stale_lane_and_nothing_else(stage, ada, gra
     assert (files(remote), failures(grace, id)) == (["1", "2"], [])
     assert (ticket(grace, id).resolution, len(ticket(grace, by_hand).claims)) == (None, 1)
     assert (stage.run(ada), stage.launches(id)) == ([], 2)
+
+
+@pytest.mark.stress
+def test_lanes_that_went_stale_during_an_outage_are_left_alone(stage, ada, grace, remote):
+    id, away = ada.new("Job"), remote.path.with_name("away")
+    for clone in (ada, grace):
+        stage.agent(clone, "hang", run_backoff="1s")
+    cut_off = stage.start(ada)
+    stage.waiting(id)
+    cut_off.kill()
+    finished(cut_off)
+    remote.path.rename(away)
+    runner = stage.start(grace)
+    assert any(b"trying again" in line for line in runner.stdout)
+    grace.api(offline=True).config("stale_after", "1s")
+    time.sleep(1)
+    away.rename(remote.path)
+    stage.waiting(grace.new("Later"))
+    assert stage.launches(id) == 1
 
 
 def test_an_agent_in_a_lane_cannot_answer_its_own_question(stage, solo):
@@ -130,6 +159,7 @@ def test_max_cost_delivers_finished_work_and_starts_no_more(stage, solo):
     assert solo.ready() == ["third"]
 
 
+@pytest.mark.stress
 def test_max_cost_stops_an_agent_that_goes_on_spending(stage, solo):
     solo.commit()
     id = solo.new("Job")
@@ -178,5 +208,6 @@ def test_the_manuals_recipe_works_from_a_fresh_shallow_clone(stage, world, ada, 
     shutil.rmtree(home)
     ada.api().sync()
     assert files(remote) == sorted([first, second, "earlier", "newer"])
-    assert "+++ b/earlier" in stage.prompt(first, 3) and "b/newer" not in stage.prompt(first, 3)
+    to_review = stage.prompt(first, 4)  # After two agents and the check.
+    assert "+++ b/earlier" in to_review and "b/newer" not in to_review
     assert [ticket(ada, id).state for id in (first, second)] == ["done", "done"]

@@ -1,6 +1,7 @@
 """A lane's attempts, from the claim until the ticket is delivered, handed back or lost."""
 
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from gitslop.errors import RemoteFailed
 from gitslop.git.run import GitFailed
@@ -141,7 +142,7 @@ class Attempts:
     def _prepare(self) -> Delivery:
         """Open the worktree and set it up. If that can't be done, it can't for any ticket."""
         lane, tries = self.lane, 0
-        lane.phase = "preparing"
+        lane.phase, lane.log = "preparing", Path()
         while True:
             lane.await_remote()
             found, tries = lane.job_state(), tries + 1

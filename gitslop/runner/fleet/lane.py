@@ -21,6 +21,7 @@ from gitslop.runner.fleet.lane_state import LaneState
 from gitslop.runner.fleet.run_context import RunContext
 from gitslop.runner.program import Program
 from gitslop.tracker.code import refresh
+from gitslop.tracker.core.unread import News
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.review import rounds
 from gitslop.tracker.tickets import comments
@@ -135,7 +136,7 @@ class Lane:
             raise Restart("has a new comment", prompts.joined(advice, *(n.text for n in unread)))
 
     def mark_comments_read(self) -> None:
-        given = []
+        given: list[News] = []
         # They come a few at a time. The same ones come again if the mark can't be saved.
         while (unread := comments.unread(self.clone, self.job.row.id)) not in ([], given):
             comments.mark_read(self.clone, self.job.row.id, given := unread)

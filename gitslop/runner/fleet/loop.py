@@ -33,6 +33,8 @@ _POLLS_WHEN_FULL = 3
 _BEATS_BEFORE_STALE = 3
 _TRIES_WHEN_IDLE = 3
 _LONGEST_RETRY = 60
+# After an outage, live lanes look stale too, until their runners have reached the remote again.
+_SECONDS_WITHOUT_TAKEOVERS = 2 * _LONGEST_RETRY
 _EXAMPLE_VALUES = {"writable": ["FOLDER"], "database": ["FILE"], "session": ["SESSION"]}
 
 
@@ -49,6 +51,7 @@ class Fleet:
     _fetched_at: float = 0
     _beat_at: float = 0
     _remote_failures: int = 0
+    _remote_failed_at: float = 0
     _may_be_unpublished: bool = False
 
     def plan(self) -> Ran:
@@ -137,10 +140,13 @@ class Fleet:
         return bool(ended)
 
     def _step_when_possible(self) -> bool:
+        has_settled = time.time() - self._remote_failed_at > _SECONDS_WITHOUT_TAKEOVERS
+        self.wanted = self.wanted._replace(takes_over=has_settled)
         try:
             more = self._step()
         except RemoteFailed as error:
             self._remote_failures += 1
+            self._remote_failed_at = time.time()
             if self.until_idle and not self.lanes and self._remote_failures >= _TRIES_WHEN_IDLE:
                 raise
             if self._remote_failures == 1:

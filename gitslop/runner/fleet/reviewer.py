@@ -58,7 +58,7 @@ def _verdict(lane: Lane, provider: Provider, base: str, head: str) -> StoredAppr
     ticket = lane.job_state().ticket
     given = rounds.verdict_on(ticket, head)
     reading = Reading(head, since=ticket.events[-1]["clock"])
-    if given and not given.value["approved"]:
+    if given and not given["approved"]:
         given = None
     while not given:
         lane.reading = reading
@@ -70,8 +70,7 @@ def _verdict(lane: Lane, provider: Provider, base: str, head: str) -> StoredAppr
         if not (given := rounds.verdict_on(lane.job_state().ticket, *reading)):
             _wait_or_fail(lane, agent)
     lane.context.limit_lifted()
-    found: StoredApproval = given.value
-    return found
+    return given
 
 
 def _run(lane: Lane, provider: Provider, base: str, head: str) -> Agent:

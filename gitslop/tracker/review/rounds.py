@@ -6,12 +6,12 @@ A program's verdict has a `round`, which counts from the last time that a person
 import json
 from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 from gitslop.git import permissions
 from gitslop.git.location import Location
 from gitslop.model import lifecycle, verdicts
 from gitslop.model.events import StoredApproval
-from gitslop.model.registers import Write
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.code import shown
 from gitslop.tracker.code.shown import Look
@@ -71,12 +71,11 @@ def refused_heads(ticket: Ticket) -> list[str]:
     ]
 
 
-def verdict_on(ticket: Ticket, head: str, since: int = 0) -> Write | None:
+def verdict_on(ticket: Ticket, head: str, since: int = 0) -> StoredApproval | None:
     """A program's verdict on that commit, if it still stands and came after that clock."""
-    for write in reversed(ticket.heads("approval")):
-        event, verdict = write
+    for event, verdict in ticket.heads("approval")[::-1]:
         if verdict and "round" in verdict and verdict["head"] == head and event["clock"] > since:
-            return write
+            return cast(StoredApproval, verdict)
     return None
 
 

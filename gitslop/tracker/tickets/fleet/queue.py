@@ -32,6 +32,7 @@ class Wanted(NamedTuple):
     harness: str
     branch_pattern: str
     options: RunnerOptions
+    takes_over: bool = True
 
 
 class Survey(NamedTuple):
@@ -58,12 +59,15 @@ def _abandoned(reader: Reader, wanted: Wanted, busy: list[str]) -> list[Row]:
     Work in review counts only for a runner with the same options, so that none lands what another
     was to have reviewed first.
     """
-    sql = "SELECT ticket FROM names WHERE kind = 'lane' AND name IN (?, ?)"
-    in_lanes = reader.index.column(sql, lanes.WORKING, lanes.after_review(wanted.options))
     now = datetime.fromisoformat(times.now())
     silent_since = times.to_text(now - reader.settings.duration("stale_after"))
-    stale = select(reader, wanted.filters).where("t.active_at < ?", silent_since)
-    rows = reader.rows(stale.keeping([id for id in in_lanes if id not in busy]))
+    sql = """SELECT t.id FROM names n CROSS JOIN tickets t ON t.id = n.ticket
+        WHERE n.kind = 'lane' AND n.name IN (?, ?) AND t.active_at < ?"""
+    stages = (lanes.WORKING, lanes.after_review(wanted.options))
+    stale = [id for id in reader.index.column(sql, *stages, silent_since) if id not in busy]
+    if not (stale and wanted.takes_over):
+        return []
+    rows = reader.rows(claiming.for_caller(reader, wanted.filters).keeping(stale))
     free = (row for row in rows if not selection.obstacles(reader, row.id))
     return sorted(free, key=lambda row: row.priority)
 
