@@ -17,6 +17,18 @@ FILTERS = (
     "list --subtree task-25",
     "list task-77",
     "ready --label bug --resumable",
+    *("list --no-label bug", "list --unowned", "list --mine --as lead", "list --mine --as rare"),
+    *(f"{command} --type {type}" for command in ("list", "ready") for type in ("task", "spike")),
+    *(
+        f"{command} --meta area={area}"
+        for command in ("list", "ready")
+        for area in ("core", "docs")
+    ),
+    *("list --created-after 7d", "list --created-before 1d", "list --due-before 7d"),
+    *("list --state open --updated-before 30d", "list --state done --updated-after 7d"),
+    *("list --for task-25", "ready --for task-25", "list --type spike --ids"),
+    *(f"list --sort {field}" for field in ("priority", "-updated", "-closed", "due", "name")),
+    *("ready --sort created", "ready --sort owner", "list --label bug --sort -created"),
 )
 OTHERS = (
     "events",
@@ -28,6 +40,7 @@ OTHERS = (
     "why task-25",
     "graph task-25",
     "graph",
+    "list --ids",
 )
 
 

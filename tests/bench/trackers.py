@@ -26,6 +26,17 @@ def ticket_id(number):
     return ids.derived_id("t", str(number))
 
 
+def _triage(number):
+    """Fields for the filters, each with a common and a rare value."""
+    rare = number % 1000 == 9
+    values = {"type": "spike" if rare else "task", "meta.area": '"docs"' if rare else '"core"'}
+    if number % 3 == 0:
+        values["owner"] = "human:rare" if rare else "human:lead"
+    if number % 5 == 0:
+        values["due"] = times.ago(timedelta(days=-1 - number % 300))
+    return values
+
+
 class Maker:
     def __init__(self, size, shape):
         self.size, self.shape, self.random = size, shape, random.Random(size)
@@ -63,6 +74,7 @@ class Maker:
             "details_md": " ".join([self.text(50 * scale), *marks]),
             "acceptance": [self.text(8), self.text(8)],
         }
+        values |= _triage(number)
         if number % 25 and self.shape.startswith("mostly"):
             values["parent"] = ticket_id(number - number % 25)
         members = {"labels": self.random.sample(_LABELS, 2)}

@@ -11,10 +11,11 @@ from gitslop.model.base import Actor, Model, stored_actor
 from gitslop.model.events import Answer
 from gitslop.model.text import limits
 from gitslop.model.ticket import Ticket
-from gitslop.tracker.core import known
+from gitslop.tracker.core import known, ordering
 from gitslop.tracker.core.describe import brief
 from gitslop.tracker.core.filters import Filters, select
 from gitslop.tracker.core.need_rows import NeedRows
+from gitslop.tracker.core.ordering import Sort
 from gitslop.tracker.core.paging import DEFAULT_LIMIT, Listing, check_page
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Question, Row
@@ -201,6 +202,7 @@ def questions(
     *,
     all: Annotated[bool, Arg("Also those that have been answered")] = False,
     ticket: Annotated[str | None, Arg("Only on this ticket", "REF")] = None,
+    sort: Sort = None,
     limit: Limit = DEFAULT_LIMIT,
     offset: Offset = 0,
     **filters: Unpack[Filters],
@@ -232,7 +234,8 @@ def questions(
         listed = [asked for asked in listed if mine is None or asked["id"] in mine]
         return Group(ticket=row, questions=[Question.of(found, asked) for asked in listed])
 
-    rows = chosen.rows(f"t.has_open_question DESC, {LONGEST_ASKED}", limit, offset)
+    order = ordering.named(sort).in_full if sort else f"t.has_open_question DESC, {LONGEST_ASKED}"
+    rows = chosen.rows(order, limit, offset)
     return Questions(
         groups=list(map(group, rows)),
         total=chosen.total(),

@@ -41,6 +41,8 @@ def test_every_listing_sorts_and_prints_ids(solo):
     wanted = [id_of(slug) for slug in "cba"]
     for command in (["list"], ["ready"], ["search", "job"], ["graph"]):
         assert solo.slop(*command, "--sort", "-slug", "--ids").out.split() == wanted
+    record(solo, [(slug, {"question": {"text": "Which?"}}) for slug in "bca"])
+    assert solo.slop("questions", "--sort", "-slug", "--ids").out.split() == wanted
 
 
 def test_ids_are_all_printed_unless_a_limit_is_given(solo):

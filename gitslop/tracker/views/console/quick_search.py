@@ -29,6 +29,7 @@ def find(
     *,
     at: str | None = None,
     ready: bool = False,
+    sort: str | None = None,
     limit: int,
     offset: int,
     **filters: Unpack[Filters],
@@ -40,9 +41,9 @@ def find(
             chosen.ready()
         # The search index knows only the present. In the past, words are looked for in names.
         if text and not at:
-            found = search.among(chosen, text, limit, offset)
+            found = search.among(chosen, text, limit, offset, sort)
             return found.results, found.total
-        return chosen.named(text).page(limit, offset)
+        return chosen.named(text).page(limit, offset, sort)
 
 
 def slugs_beginning(reader: Reader, prefix: str, limit: int) -> list[str]:
