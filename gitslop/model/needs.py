@@ -3,6 +3,7 @@
 The index keeps these, so that they are counted and chosen without reading any log.
 """
 
+import unicodedata
 from typing import NamedTuple
 
 from gitslop.model.base import split_actor
@@ -23,7 +24,7 @@ class Entry(NamedTuple):
 
 def person(actor: str) -> str:
     """The form in which names are compared: without kind or case."""
-    return split_actor(actor)[1].casefold()
+    return unicodedata.normalize("NFC", split_actor(actor)[1]).casefold()
 
 
 def _ends_failure(event: Event) -> bool:

@@ -29,6 +29,10 @@ class NeedRows:
         sql = f"SELECT count(*) FROM (SELECT DISTINCT since, ticket, item {self._source})"
         return int(self._index.value(sql, *self._parameters))
 
+    def tickets_total(self) -> int:
+        sql = f"SELECT count(DISTINCT ticket) {self._source}"
+        return int(self._index.value(sql, *self._parameters))
+
     def narrow(self, chosen: Selection) -> Selection:
         """Keep the tickets that have one of the items."""
         return chosen.where(f"t.id IN (SELECT ticket {self._source})", *self._parameters)

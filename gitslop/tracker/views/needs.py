@@ -89,9 +89,14 @@ def at_work(reader: Reader, mine: bool, state: State) -> Selection:
 
 def work(chosen: Selection, order: str, limit: int) -> list[Work]:
     """The chosen tickets in this SQL order, each with who works on it."""
-    found = chosen.records(
+    # An index has the ids, so only the rows that are listed are read.
+    first = [row[0] for row in chosen.records("t.id", f"ORDER BY {order} LIMIT {limit or -1}")]
+    if not first:
+        return []
+    listed = Selection(chosen.reader).among(first)
+    found = listed.records(
         f"{ROW_COLUMNS}, worker, session, mr, state_at, active_at",
-        f"ORDER BY {order} LIMIT {limit or -1}",
+        f"ORDER BY {order}, t.id",
         stale=Selection(chosen.reader).stale(),
     )
     return [

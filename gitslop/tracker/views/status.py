@@ -88,9 +88,7 @@ def status(reader: Reader, *, mine: Mine = False, limit: Limit = DEFAULT_LIMIT) 
             blocked=Selection(reader).blocked().total(),
             in_progress=in_progress.total(),
             stale=found["stale"].total + stale_reviews.total(),
-            awaiting_input=NeedRows(reader, "question", mine=mine)
-            .narrow(Selection(reader))
-            .total(),
+            awaiting_input=NeedRows(reader, "question", mine=mine).tickets_total(),
             conflicts=found["conflict"].total,
             problems=found["problem"].total,
         ),

@@ -2,6 +2,7 @@ import pytest
 
 from gitslop.errors import BadInput, Refused
 from gitslop.tracker.tickets import comments
+from tests.support.mcp_client import connected
 
 
 class Worker:
@@ -127,3 +128,13 @@ def test_through_the_command_line(solo, worker):
     stopped = solo.slop("done", "login", "--as", "agent:coder", code=6)
     assert "> Stop\\x1b[2J" in stopped.err
     solo.slop("done", "login", "--as", "agent:coder")
+
+
+def test_through_mcp(solo):
+    solo.new("Login", adhoc=True)
+    with connected(solo) as agent:
+        agent("start", ref="login")
+        solo.api().comment("login", "Use OAuth")
+        (warning,) = agent("show", ref="login")["warnings"]
+        assert warning.endswith("\n> Use OAuth")
+        assert agent("done", ref="login")["ticket"]["state"] == "done"
