@@ -172,6 +172,12 @@ class Query:
     def _counted(self) -> int:
         """The number of matches where no tally has it, from the narrowest index."""
         value = self.reader.index.value
+        if len(self.clauses) == len(self.ranges) == 1 and self.ranges[0][0].endswith("_at <"):
+            # Most tickets are old, so the others are quicker to count.
+            test, at = self.ranges[0]
+            return (
+                Query(self.reader).total() - Query(self.reader).dated(f"{test[:-1]}>=", at).total()
+            )
         if len(self.clauses) == len(self.lookups) == 1:
             sql, parameters = self.lookups[0]
             return int(value(f"SELECT count(*) FROM ({sql})", *parameters))
