@@ -32,6 +32,7 @@ def _ends_failure(event: Event) -> bool:
     values = event.get("set", {})
     return (
         ("check" in event and not event["check"]["exit_code"])
+        or event["verb"] == "session.excused"  # The runner's set-up was at fault.
         or "head" in values
         or values.get("state") in ("review", "done", "dropped")
         or any(key.startswith("answer.") for key in values)
@@ -42,7 +43,7 @@ def _ends_failure(event: Event) -> bool:
 def last_failure(ticket: Ticket) -> Event | None:
     """The failed attempt of a runner, or failed check of work in review, that still stands."""
     reviewed = ticket.get("head") if ticket.state == "review" else None
-    for event in reversed(ticket.events):
+    for event in ticket.events[::-1]:
         check = event.get("check")
         if "failure" in event or (check and check["exit_code"] and check["commit"] == reviewed):
             return event
