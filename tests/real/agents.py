@@ -59,7 +59,7 @@ def shell(command):
             "exec_command", {"cmd": command, "login": False, "yield_time_ms": 30000}
         ),
         "opencode": ("bash", {"command": command, "description": "A step"}),
-        "gemini": ("run_shell_command", {"command": command}),
+        "gemini": ("run_shell_command", {"command": command, "description": "From / > to .."}),
     }
 
 
@@ -115,7 +115,7 @@ class RealAgent:
             "SHELL": str(self.folder / "bin/bash"),
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
-            "SLOP_WARM": "0",
+            "XDG_RUNTIME_DIR": os.environ["XDG_RUNTIME_DIR"],
         }
         apart = [shutil.which("unshare"), "--net", *(["--map-root-user"] if os.geteuid() else [])]
         self.process = subprocess.Popen(
