@@ -172,3 +172,10 @@ def test_a_reviewer_cannot_edit_and_gives_its_verdict(agent, ada, remote):
     assert agent.requests(REVIEWER)[0]["text"].count(SPEC) == 1
     assert ada.show("job")["state"] == "done"
     assert "stripes.txt" in files(remote)
+
+
+@pytest.mark.parametrize("agent", ["codex"], indirect=True)
+def test_codex_can_commit_in_a_trial(agent, ada, tmp_path):
+    (tmp_path / "spec.toml").write_text('ticket = "job"\n[[variant]]\nprovider = "codex"\n')
+    agent.run(ada, ["git", "slop", "eval", tmp_path / "spec.toml"], {SPEC: COMMIT})
+    assert "1 file changed" in agent.results(SPEC)[-1]

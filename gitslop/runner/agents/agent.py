@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
+from gitslop.git import permissions
 from gitslop.git.location import Location
 from gitslop.model.base import split_actor
 from gitslop.model.events import Usage
@@ -93,11 +94,11 @@ class Agent:
                 self.provider.tidy(self.worktree)
 
     def _command(self, prompt: str, env: dict[str, str], budget: float | None) -> Program:
-        permissions, policy = self.provider.permissions, self.report.log.with_suffix(".toml")
-        if permissions.policy:
-            policy.write_text(permissions.policy)
-        if permissions.told:
-            prompt += f"\n# What you may do\n\n{permissions.told}"
+        granted, policy = self.provider.permissions, self.report.log.with_suffix(".toml")
+        if granted.policy:
+            policy.write_text(granted.policy)
+        if granted.told:
+            prompt += f"\n# What you may do\n\n{granted.told}"
         values = {
             "writable": _needed_to_commit(self.worktree),
             "database": [str(self._database)],
@@ -119,6 +120,10 @@ class Agent:
 
 def _needed_to_commit(worktree: Location) -> list[str]:
     """The folders a sandbox must let it write for commits and tickets: no hooks or config."""
+    # A bare repository lacks this one until the first commit in a worktree, which is too late.
+    with suppress(FileExistsError):
+        (worktree.common_dir / "logs").mkdir()
+        permissions.share(worktree.common_dir / "logs")
     shared = [worktree.common_dir / name for name in ("objects", "refs", "logs", "reftable", "lfs")]
     own = [worktree.git_dir] if worktree.git_dir != worktree.common_dir else []
     return [str(path) for path in (*own, *shared, worktree.state_dir) if path.is_dir()]

@@ -176,28 +176,30 @@ class TrialRunner:
         return "usage limit" if agent.exit_code != 0 and agent.fault == "limit" else "exited"
 
     def _copy(self, path: Path, branch: str) -> Location:
-        """A repository that borrows our objects, with a copy of the tracker and no remote.
+        """A worktree of a new repository with our objects, a copy of the tracker and no remote.
 
-        A linked worktree would share the tracker's ref, and let an agent change the ticket.
+        One of our own would share the tracker's ref, and let an agent change the ticket. It is a
+        linked one, as in a lane, because Codex's sandbox can't commit in any other.
         """
-        path.mkdir()
-        git_dir, ours = path / ".git", self.location.common_dir
-        copy = replace(self.location, cwd=path, git_dir=git_dir, common_dir=git_dir, work_tree=path)
-        run.git(copy, "init", "--quiet", "--object-format=sha1", f"--initial-branch={branch}")
+        git_dir, ours = path.with_suffix(".git"), self.location.common_dir
+        git_dir.mkdir()
+        bare = replace(self.location, git_dir=git_dir, common_dir=git_dir, work_tree=None)
+        run.git(bare, "init", "--quiet", "--bare", "--object-format=sha1")
         (git_dir / "objects" / "info" / "alternates").write_bytes(bytes(ours / "objects"))
         with suppress(FileNotFoundError):
             shutil.copy(ours / "shallow", git_dir)
         for key in _BORROWED_SETTINGS:
             if value := self.location.config.get(key):
-                run.git(copy, "config", "--", key, value)
+                run.git(bare, "config", "--", key, value)
+        run.git(bare, "update-ref", REF, self.tracker)
+        run.git(bare, "worktree", "add", "--no-checkout", "-b", branch, str(path), self.commit)
+        copy = replace(bare, cwd=path, git_dir=git_dir / "worktrees" / path.name, work_tree=path)
         # Checked out by the real repository, which can fetch missing blobs and large files.
         run.git(
             replace(self.location, work_tree=path),
             *("read-tree", "--reset", "-u", "--no-sparse-checkout", self.commit),
             env={"GIT_INDEX_FILE": str(git_dir / "checkout")},
         )
-        updates = f"update {REF} {self.tracker}\nupdate HEAD {self.commit}\n"
-        run.git(copy, "update-ref", "--stdin", input=updates.encode())
         run.git(copy, "reset", "--quiet")
         (git_dir / "checkout").unlink()
         copy.state_dir.mkdir()
