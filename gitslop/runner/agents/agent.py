@@ -121,9 +121,7 @@ class Agent:
 def _needed_to_commit(worktree: Location) -> list[str]:
     """The folders a sandbox must let it write for commits and tickets: no hooks or config."""
     # A bare repository lacks this one until the first commit in a worktree, which is too late.
-    with suppress(FileExistsError):
-        (worktree.common_dir / "logs").mkdir()
-        permissions.share(worktree.common_dir / "logs")
+    permissions.make_folder(worktree.common_dir / "logs")
     shared = [worktree.common_dir / name for name in ("objects", "refs", "logs", "reftable", "lfs")]
     own = [worktree.git_dir] if worktree.git_dir != worktree.common_dir else []
     return [str(path) for path in (*own, *shared, worktree.state_dir) if path.is_dir()]
