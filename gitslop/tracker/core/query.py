@@ -133,7 +133,7 @@ class Query:
         most = _FEW * (2 if order.index_name else 1)  # Walking those indexes means reading rows.
         few = self._looked_up(most)
         if few is None and not (self.tallied or self.lookups):
-            first = self._ids("1", "NULL", most + 1)
+            first = [row[0] for row in self.records("t.id", f"LIMIT {most + 1}")]
             few = first if len(first) <= most else None
         if few is None:
             groups = self._groups()
