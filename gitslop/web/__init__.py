@@ -1,1 +1,1 @@
-"""The console: read-only pages over the operations, served on the loopback address."""
+"""The console: pages and forms over the operations, served on the loopback address."""

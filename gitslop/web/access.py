@@ -5,7 +5,6 @@ import hmac
 import secrets
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlencode
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
@@ -13,6 +12,7 @@ from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gitslop.git import permissions
+from gitslop.web import query
 from gitslop.web.repositories import state_folder
 
 _REFUSAL = "the console needs its token; open the address that `git slop web` printed"
@@ -66,10 +66,7 @@ def requiring(secret: str, app: ASGIApp) -> ASGIApp:
             await send(message)
 
         if by_address or any(otherwise) or scope["path"] == "/healthz":
-            rest = [pair for pair in request.query_params.multi_items() if pair[0] != "token"]
-            await app(
-                {**scope, "query_string": urlencode(rest).encode()}, receive, send_with_cookie
-            )
+            await app(query.without(scope, "token"), receive, send_with_cookie)
         elif "/api/" in scope["path"]:
             await JSONResponse({"error": _REFUSAL, "exit_code": 2}, 401)(scope, receive, send)
         else:

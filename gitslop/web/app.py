@@ -1,7 +1,7 @@
 """Routes, and what every response goes through: the guards, the version, and error pages."""
 
 import hashlib
-import logging
+import re
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -17,13 +17,16 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gitslop.errors import Ambiguous, BadInput, NotFound, SlopError
 from gitslop.model import ids, lifecycle, times
 from gitslop.model.times import local_time
 from gitslop.tracker.core.describe import age, counted
-from gitslop.web import api, attention, pages, query, text
+from gitslop.web import api, query
+from gitslop.web.actions import posting
 from gitslop.web.console import Console
-from gitslop.web.request import Visit
+from gitslop.web.display import attention, text
+from gitslop.web.failures import explain
+from gitslop.web.pages.routes import ROUTES
+from gitslop.web.request import Context, Visit
 
 _FOLDER = Path(__file__).parent
 _HOSTS = ("127.0.0.1", "localhost")
@@ -32,12 +35,12 @@ _HEADERS = {
     "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
     "frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "no-referrer",
+    "Referrer-Policy": "same-origin",  # With none at all, a form's Origin would be "null".
     "X-Content-Type-Options": "nosniff",
     "X-DNS-Prefetch-Control": "off",
     "Cache-Control": "no-cache",
 }
-_STATUS: dict[type[SlopError], int] = {BadInput: 400, NotFound: 404, Ambiguous: 409}
+_ACTION = re.compile("(/r/[^/]+)?/do/[^/]+")
 
 
 @cache
@@ -62,6 +65,7 @@ def _templates() -> jinja2.Environment:
         link=text.link,
         local_time=local_time,
         markdown=text.markdown,
+        verbatim=text.verbatim,
         number="{:,}".format,
     )
     return templates
@@ -75,6 +79,7 @@ def _version(visit: Visit, summary: attention.Sidebar | None) -> str:
     """The pages' ETag. It changes with the tracker, and each minute, because pages show ages."""
     console = visit.console
     seen = (
+        console.read_only,
         summary,
         summary and visit.workspace.store.tips(),
         console.fetch_errors.get(visit.repository),
@@ -84,18 +89,13 @@ def _version(visit: Visit, summary: attention.Sidebar | None) -> str:
     return f'"{hashlib.sha256(repr(seen).encode()).hexdigest()[:20]}"'
 
 
-def _failure(error: Exception) -> tuple[str, int]:
-    """A message, and the response's status."""
-    if isinstance(error, SlopError):
-        return str(error), _STATUS.get(type(error), 500)
-    logging.getLogger("gitslop").exception("a request failed")
-    return f"unexpected {type(error).__name__}: {error}; the console's terminal shows where", 500
-
-
-def _page(console: Console, page: Callable[[Visit], pages.Context], request: Request) -> Response:
+def _page(console: Console, page: Callable[[Visit], Context], request: Request) -> Response:
+    outcome = console.outcomes.get(request.query_params.get("outcome", ""))
+    request = Request(query.without(request.scope, "outcome"))
     visit, summary, version = Visit(request, console, console.home), None, ""
 
-    def response(name: str, context: pages.Context, status: int = 200) -> Response:
+    def response(name: str, context: Context, status: int = 200) -> Response:
+        visit.outcome, visit.version = outcome, version
         frame = {"visit": visit, "summary": summary, "version": version, "template": name}
         html = _templates().get_template(f"{name}.html").render(context | frame)
         return HTMLResponse(html, status, {"ETag": version})
@@ -111,7 +111,7 @@ def _page(console: Console, page: Callable[[Visit], pages.Context], request: Req
         with console.lock(visit.repository, page):
             return response(page.__name__, page(visit))
     except Exception as error:
-        message, status = _failure(error)
+        message, status = explain(error)
         version = version or _version(visit, None)
         return response("error", {"message": message, "code": status}, status)
 
@@ -122,14 +122,30 @@ def _data(console: Console, operation: Callable[..., Any], request: Request) -> 
         with console.lock(visit.repository, operation):
             return Response(api.answer(visit, operation), media_type="application/json")
     except Exception as error:
-        message, status = _failure(error)
+        message, status = explain(error)
         return JSONResponse({"error": message, "exit_code": getattr(error, "exit_code", 1)}, status)
 
 
-def _guarded(app: ASGIApp) -> ASGIApp:
+def _refusal(console: Console, request: Request) -> Response | None:
+    """Turn away all but reading, and forms that were sent from the console's own pages."""
+    if request.method in ("GET", "HEAD"):
+        return None
+    if (
+        console.read_only
+        or request.method != "POST"
+        or not _ACTION.fullmatch(request.scope["path"])
+    ):
+        why = "The console is read-only" if console.read_only else "This address only reads"
+        return PlainTextResponse(f"{why}: it answers GET and HEAD.", 405, {"Allow": "GET, HEAD"})
+    # The cookie doesn't settle this: to a browser, all ports of this machine are one site.
+    if request.headers.get("Origin") != f"http://{request.headers.get('Host')}":
+        return PlainTextResponse("The console takes forms only from its own pages.", 403)
+    return None
+
+
+def _guarded(console: Console, app: ASGIApp) -> ASGIApp:
     # Checking the host keeps out a site that points its own name at the loopback address.
     checked = TrustedHostMiddleware(app, _HOSTS, www_redirect=False)
-    refusal = "The console is read-only: it answers GET and HEAD."
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -137,19 +153,16 @@ def _guarded(app: ASGIApp) -> ASGIApp:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        if scope["method"] in ("GET", "HEAD"):
-            await checked(scope, receive, send_with_headers)
-        else:
-            response = PlainTextResponse(refusal, 405, {"Allow": "GET, HEAD"})
-            await response(scope, receive, send_with_headers)
+        await (_refusal(console, Request(scope)) or checked)(scope, receive, send_with_headers)
 
     return guarded
 
 
 def application(console: Console) -> ASGIApp:
     own = [
+        Route("/do/{action}", partial(posting.post, console), methods=["POST"]),
         *(Route(path, partial(_data, console, each)) for path, each in api.ROUTES.items()),
-        *(Route(path, partial(_page, console, each)) for path, each in pages.ROUTES.items()),
+        *(Route(path, partial(_page, console, each)) for path, each in ROUTES.items()),
     ]
     routes = [
         Route("/healthz", lambda request: JSONResponse({"ok": True})),
@@ -157,4 +170,4 @@ def application(console: Console) -> ASGIApp:
         Mount("/r/{repository}", routes=own),
         *own,
     ]
-    return _guarded(Starlette(routes=routes))
+    return _guarded(console, Starlette(routes=routes))

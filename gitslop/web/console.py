@@ -8,6 +8,7 @@ from gitslop.errors import NotFound
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.remote import publishing
 from gitslop.web import repositories
+from gitslop.web.outcomes import Outcomes
 from gitslop.web.repositories import KnownRepository
 
 FETCH_SECONDS = 30
@@ -17,6 +18,8 @@ FETCH_SECONDS = 30
 class Console:
     home: KnownRepository  # The one whose pages have no prefix.
     offline: bool = False
+    read_only: bool = False
+    outcomes: Outcomes = field(default_factory=Outcomes)
     fetch_errors: dict[KnownRepository, str] = field(default_factory=dict)
     _locks: dict[object, threading.Lock] = field(default_factory=dict)
 
@@ -33,9 +36,9 @@ class Console:
         return "" if repository == self.home else f"/r/{repository.key}"
 
     def workspace(self, repository: KnownRepository) -> Workspace:
-        # Warnings are about the caller's sessions, and the console has none.
+        # Only an action shows its warnings.
         workspace = Workspace(repository.location(), offline=self.offline, warn=lambda text: None)
-        workspace.gets_news = False
+        workspace.act_as_person()
         return workspace
 
     def lock(self, repository: KnownRepository, purpose: object = None) -> threading.Lock:

@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
+from urllib.parse import urlencode
 
 from pydantic import TypeAdapter, ValidationError
+from starlette.datastructures import QueryParams
+from starlette.types import Scope
 
 from gitslop.errors import BadInput
 from gitslop.model import typed
@@ -13,6 +16,12 @@ from gitslop.tracker.parameters import REQUIRED, Parameter
 
 FILTERS = {name: Parameter.annotated(kind, None) for name, kind in Filters.__annotations__.items()}
 _parser = cache(TypeAdapter[Any])
+
+
+def without(scope: Scope, key: str) -> Scope:
+    """The same request, less a parameter that is no business of the page's."""
+    rest = [pair for pair in QueryParams(scope["query_string"]).multi_items() if pair[0] != key]
+    return {**scope, "query_string": urlencode(rest).encode()}
 
 
 def arguments(known: dict[str, Parameter], given: Iterable[tuple[str, str]]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from markupsafe import Markup, escape
 from starlette.requests import Request
@@ -16,9 +16,13 @@ from gitslop.errors import BadInput
 from gitslop.tracker import parameters
 from gitslop.tracker.core.describe import visible
 from gitslop.tracker.core.workspace import Workspace
-from gitslop.web import query, text
+from gitslop.web import query
 from gitslop.web.console import Console
+from gitslop.web.display import text
+from gitslop.web.outcomes import Form, Outcome
 from gitslop.web.repositories import KnownRepository
+
+Context = dict[str, Any]
 
 _SHOW_ALL = Markup(' <a class="show-all" href="{}">Show all</a>')
 
@@ -28,6 +32,9 @@ class Visit:
     request: Request
     console: Console
     repository: KnownRepository
+    outcome: Outcome | None = None  # Of the action that led here.
+    version: str = ""
+    refusal_is_shown: bool = False
     prefix: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -36,6 +43,32 @@ class Visit:
     @cached_property
     def workspace(self) -> Workspace:
         return self.console.workspace(self.repository)
+
+    @property
+    def acts(self) -> bool:
+        """Whether the page has forms. Otherwise it shows commands to copy."""
+        return not self.console.read_only and not self.get("at")
+
+    @cached_property
+    def address(self) -> str:
+        query = self.request.url.query
+        return quote(self.request.scope["path"]) + (f"?{query}" if query else "")
+
+    def refused(self, form_id: str) -> Form | None:
+        """What was sent in the form of that id, if it has just been refused."""
+        sent = self.outcome.refused if self.outcome else None
+        return sent if sent and sent.text("_form") == form_id else None
+
+    def refusal_in(self, form_id: str) -> Outcome | None:
+        """The refusal for that form to show. One that no form takes is shown by the page."""
+        if not self.refused(form_id):
+            return None
+        self.refusal_is_shown = True
+        return self.outcome
+
+    def typed(self, form_id: str, name: str, otherwise: object = "") -> str:
+        sent = self.refused(form_id)
+        return sent.text(name) if sent else "" if otherwise is None else str(otherwise)
 
     def get(self, key: str) -> str | None:
         return self.request.query_params.get(key, "").strip() or None

@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 from html.parser import HTMLParser
 
@@ -47,6 +48,20 @@ class Element:
     def texts(self, selector):
         return [each.text for each in self.all(selector)]
 
+    def fields(self):
+        """What this form sends if nothing in it is touched."""
+        found = {
+            each["name"]: each.attributes.get("value", "")
+            for each in self.all("input")
+            if each["type"] in ("hidden", "text") or "checked" in each.attributes
+        }
+        for area in self.all("textarea"):
+            found[area["name"]] = re.sub("\r\n?|\n", "\r\n", area.raw_text.removeprefix("\n"))
+        for menu in self.all("select"):
+            chosen = [each for each in menu.all("option") if "selected" in each.attributes]
+            found[menu["name"]] = (chosen or menu.all("option"))[0]["value"]
+        return found
+
     def commands(self):
         return [button.one("code").raw_text for button in self.all(".command")]
 
@@ -77,7 +92,15 @@ class Site(TestClient):
         super().__init__(application(self.console), base_url="http://127.0.0.1:4553")
 
     def page(self, address, status=200):
-        response = self.get(address)
+        return self._parsed(self.get(address), status)
+
+    def submit(self, form, files=None, **typed):
+        """Send a form of a page as a browser would, and return the page that follows."""
+        headers = {"Origin": "http://127.0.0.1:4553"}
+        data = form.fields() | typed
+        return self._parsed(self.post(form["action"], data=data, files=files, headers=headers), 200)
+
+    def _parsed(self, response, status):
         assert response.status_code == status, response.text.partition("<main")[2][:600]
         parser = _Parser()
         parser.feed(response.text)

@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitslop.web.layers import HEIGHT, WIDTH, lay_out
+from gitslop.web.display.layers import HEIGHT, WIDTH, lay_out
 
 NODES = list("abcdefghijklmn")
 EDGES = st.lists(

@@ -4,12 +4,18 @@ import pytest
 
 from gitslop.tracker.tickets import plans, questions
 from gitslop.tracker.views.console import progress
-from gitslop.web import pages
+from gitslop.web.pages import relations
 from tests.support.world import sync_all
 from tests.web.conftest import Site
 from tests.web.scene import HEAD, ago, record
 
 PAGES = ["/", "/tickets", "/board", "/tree", "/graph", "/review", "/questions", "/timeline"]
+
+
+@pytest.fixture
+def site(solo):
+    """With commands to copy in place of forms, which tests/web/actions is about."""
+    return Site(solo, read_only=True)
 
 
 def names(element):
@@ -183,7 +189,7 @@ def test_the_graph_marks_the_critical_path_and_can_focus(solo, site):
 
 
 def test_a_crowded_graph_opens_on_the_most_urgent_held_ticket(solo, site, monkeypatch):
-    monkeypatch.setattr(pages, "_WHOLE_GRAPH", 3)
+    monkeypatch.setattr(relations, "_WHOLE_GRAPH", 3)
     solo.new("B", blocked_by=[solo.new("A")])
     solo.new("Y", blocked_by=[solo.new("X")], priority=0)
     page = site.page("/graph")
@@ -192,14 +198,14 @@ def test_a_crowded_graph_opens_on_the_most_urgent_held_ticket(solo, site, monkey
 
 
 def test_a_focus_follows_only_so_many_links_and_says_so(solo, site, monkeypatch):
-    monkeypatch.setattr(pages, "_REACH", 2)
+    monkeypatch.setattr(relations, "_REACH", 2)
     ids = []
     for name in "ABCDEFG":
         ids.append(solo.new(name, blocked_by=ids[-1:]))
     page = site.page("/graph?focus=d")
     assert sorted(names(page)) == list("BCDEF")
     assert page.one("#cut").commands() == [f"git slop graph {ids[3]}"]
-    monkeypatch.setattr(pages, "_REACH", 4)
+    monkeypatch.setattr(relations, "_REACH", 4)
     assert not site.page("/graph?focus=d").all("#cut")
 
 

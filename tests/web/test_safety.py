@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from gitslop.model import ids
 from gitslop.tracker.operation import writes
 from gitslop.tracker.tickets import configuring, plans, questions
-from gitslop.web import text
+from gitslop.web.display import text
 from tests.web.conftest import _Parser
 from tests.web.scene import record
 from tests.web.test_pages import PAGES

@@ -27,7 +27,7 @@ def _render(page: Page, served: Served) -> None:
     if served.url:
         page.line(Styled(served.url, "cyan"))
         if page.terminal:
-            page.line(Styled("The console is read-only. Ctrl-C stops it.", "dim"))
+            page.line(Styled("Ctrl-C stops the console.", "dim"))
     else:
         page.line(f"Forgot {served.forgotten}")
 
@@ -64,9 +64,10 @@ def web(
         int, Arg("Listen on this port; 0 for a free one", "N", within=range(65536))
     ] = DEFAULT_PORT,
     open_browser: Annotated[bool, Arg("Open the console in a browser", flag="open")] = False,
+    read_only: Annotated[bool, Arg("Change nothing, and show commands to copy")] = False,
     forget: Annotated[bool, Arg("Take the repository off the console's list, and exit")] = False,
 ) -> Served:
-    """Serve a read-only console in the browser.
+    """Serve a console in the browser, to look and to act.
 
     Prints its address, on 127.0.0.1 and with your token, and runs until Ctrl-C. It shows every
     repository that it was ever started in, and fetches their trackers every 30 seconds unless
@@ -81,7 +82,7 @@ def web(
 
     from gitslop.web import access, server
 
-    console = Console(_home(path), call.offline)
+    console = Console(_home(path), call.offline, read_only)
     token = access.token()
     with server.listen(port) as listener:
         url = f"http://{server.HOST}:{listener.getsockname()[1]}/?token={token}"

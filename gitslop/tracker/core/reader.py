@@ -138,7 +138,7 @@ class Reader:
 
     def session_on(self, ticket: Ticket) -> str | None:
         """The caller's session on the ticket, whether or not it still runs."""
-        if not ticket.claims:
+        if not ticket.claims or not self.workspace.has_sessions:
             return None
         known = {claim["session"] for claim in ticket.claims}
         given = self.workspace.session

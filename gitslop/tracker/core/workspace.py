@@ -42,6 +42,7 @@ class Workspace:
         self.warn = warn
         # False where nobody reads the warnings as the worker, whose news they would use up.
         self.gets_news = True
+        self.has_sessions = True  # Whether those that this worktree started are the caller's.
         self._given_actor = actor
         self._progress = progress
         self._open(path if isinstance(path, Location) else Location.find(path))
@@ -57,6 +58,15 @@ class Workspace:
             offline=self.offline,
             warn=lambda text: self.warn(text),  # The MCP server swaps `warn` for each call.
         )
+
+    def act_as_person(self) -> None:
+        """Act as the machine's user and in no session, whoever's shell started this process."""
+        named_agent = os.environ.get("SLOP_ACTOR", "").startswith("agent:")
+        user = self.location.config.get("user.name") or (self._author and self._author.name)
+        if user and (self.harness or self.session or named_agent):
+            self._given_actor = f"human:{user}"
+        self.session = self.harness = None
+        self.gets_news = self.has_sessions = False
 
     def reload(self) -> None:
         """Read git's configuration again."""

@@ -30,6 +30,11 @@ def shown(value: object) -> object:
     return value
 
 
+def verbatim(text: str) -> Markup:
+    """For a field's value, which must come back as it went out, controls and all."""
+    return escape(text)
+
+
 def clipped(text: str, size: int) -> str:
     """At most `size` bytes, since those are what a page's budget counts."""
     data = text[: size + 1].encode(errors="replace")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from gitslop.model.verbs import VERBS, Verb
 from gitslop.tracker.core.describe import describe
 from gitslop.tracker.views.events import EventView
-from gitslop.web.text import clipped
+from gitslop.web.display.text import clipped
 
 
 class Sentence(NamedTuple):

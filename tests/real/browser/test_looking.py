@@ -1,43 +1,15 @@
 """The main flows in a real Chromium, against the real command."""
 
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from gitslop.tracker.tickets import questions
 from tests.support.world import finished
 from tests.web.conftest import beside
 from tests.web.test_pages import PAGES
 from tests.web.test_safety import MARKDOWN, MARKUP
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
-PATIENCE_MS = 60_000
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        quiet = ["--disable-gpu", "--disable-quic", "--no-proxy-server"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test if a script throws, or the page tries what its policy forbids."""
-    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
-    context.set_default_timeout(PATIENCE_MS)
-    page, faults = context.new_page(), []
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
-    page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
-    page.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
-    yield page
-    context.close()
-    assert faults == []
 
 
 def test_a_page_updates_by_itself_and_keeps_scroll_focus_and_typing(ada, grace, serve, page):
@@ -72,7 +44,7 @@ def test_a_page_updates_by_itself_and_keeps_scroll_focus_and_typing(ada, grace, 
 
 
 def test_a_lead_finds_a_ticket_by_keyboard_and_answers_its_question(shop, serve, page):
-    page.goto(serve(shop))
+    page.goto(serve(shop, "--read-only"))
     expect(page).to_have_title(re.compile(r"^\(3\) Overview"))
     page.keyboard.press("Control+k")
     page.keyboard.type("ledger csv")

@@ -1,0 +1,1 @@
+"""What turns the tracker's data into text, counts and drawings for the pages."""

@@ -1,0 +1,26 @@
+"""Questions with their decisions, and the timeline."""
+
+from gitslop.tracker.tickets import questions as asking
+from gitslop.tracker.views import events
+from gitslop.tracker.views.console import quick_search
+from gitslop.web.display.timeline import sentence
+from gitslop.web.pages.shared import CARDS, ROWS
+from gitslop.web.request import Context, Visit
+
+
+def questions(visit: Visit) -> Context:
+    found = asking.questions(
+        visit.workspace, all=bool(visit.get("all")), **visit.paging(CARDS), **visit.filters
+    )
+    return {"found": found, "size": CARDS}
+
+
+def timeline(visit: Visit) -> Context:
+    found = events.events(visit.workspace, newest_first=True, **visit.paging(ROWS))
+    rows = quick_search.rows(visit.workspace, {each.ticket for each in found.events if each.ticket})
+    return {
+        "entries": list(map(sentence, found.events)),
+        "tickets": {row.id: row for row in rows},
+        "total": found.total,
+        "size": ROWS,
+    }

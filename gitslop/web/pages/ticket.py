@@ -1,0 +1,19 @@
+"""One ticket's page."""
+
+from gitslop.tracker.views.console import ticket_page
+from gitslop.web.display.timeline import sentence
+from gitslop.web.request import Context, Visit
+
+_RELATED = 12
+_EVENTS = 30
+
+
+def ticket(visit: Visit) -> Context:
+    found = ticket_page.read(
+        visit.workspace,
+        visit.request.path_params["ref"],
+        at=visit.get("at"),
+        related=visit.most(_RELATED),
+        **visit.paging(_EVENTS),
+    )
+    return {"file": found, "entries": list(map(sentence, found.events)), "size": _EVENTS}

@@ -1,0 +1,54 @@
+// Sends a form without leaving the page, so that what is typed in the others stays.
+"use strict";
+
+function showOutcome(form, url, html) {
+  const here = location.pathname === url.pathname;
+  if (!here) return location.assign(url);
+  outcome = url.searchParams.get("outcome");
+  const refused = html.includes(`id="refusal-${outcome}"`);
+  form.toggleAttribute("data-refused", refused);
+  if (!refused) form.reset();
+  show(html, form);
+  if (!refused) form.reset();
+  $(`#refusal-${outcome}`)?.scrollIntoView({ block: "nearest" });
+}
+
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (!form.matches("[method=post]")) return;
+  event.preventDefault();
+  if (form.ariaBusy) return;
+  const fields = new FormData(form, event.submitter);
+  const body = form.matches("[enctype]") ? fields : new URLSearchParams(fields);
+  const address = event.submitter?.getAttribute("formaction") || form.getAttribute("action");
+  const texts = form.querySelectorAll("textarea, input[type=text]");
+  form.ariaBusy = "true";
+  for (const field of texts) field.readOnly = true;
+  try {
+    const response = await fetch(address, { method: "POST", body, cache: "no-store" });
+    const html = await response.text();
+    form.ariaBusy = null;
+    if (response.redirected) showOutcome(form, new URL(response.url), html);
+    else toast(html, 8000);
+  } catch {
+    $("#lost").hidden = false;
+  } finally {
+    form.ariaBusy = null;
+    for (const field of texts) field.readOnly = false;
+  }
+});
+
+document.addEventListener("click", (event) => {
+  // A double click's second half may land on the button that has taken the first one's place.
+  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
+  if (event.target.id !== "dismiss") return;
+  event.preventDefault();
+  outcome = null;
+  $("#outcome").remove();
+});
+
+document.addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
+  if (key === "Enter" && (ctrlKey || metaKey) && target.matches("textarea")) {
+    target.form.requestSubmit(target.form.querySelector("button.primary"));
+  }
+});
