@@ -65,6 +65,6 @@ def test_the_person_acts_though_an_agent_started_the_console(solo, site, form, m
     agent = solo.api()
     monkeypatch.setenv("SLOP_SESSION", agent.start("job").session.id)
     site.submit(form, text="Mind the gap")
+    assert "Mind the gap" in unread(agent, "job")[0].text
     (made,) = comments(solo)
     assert (made.actor.kind, made.actor.name, made.session) == ("human", "Ada", None)
-    assert "Mind the gap" in unread(agent, "job")[0].text
