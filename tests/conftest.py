@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.forge.github import GitHubSite
 from tests.support.helpers import Helpers
 from tests.support.landing import Forge
 from tests.support.world import World
@@ -145,6 +146,31 @@ def grace(originals, world, ada):
 @pytest.fixture
 def forge(world, remote):
     return Forge(world, remote)
+
+
+@pytest.fixture
+def gh(isolated, tmp_path, monkeypatch):
+    """A scripted `gh` that is signed in nowhere. It hides the machine's own."""
+    program = tmp_path / "gh-bin" / "gh"
+    program.parent.mkdir()
+    program.write_text("#!/bin/sh\nexit 1\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(program.parent), prepend=os.pathsep)
+    return program
+
+
+@pytest.fixture
+def github(world, gh):
+    """A repository on a stand-in for GitHub."""
+    stand_in = GitHubSite(world)
+    with stand_in.front:
+        yield stand_in
+
+
+@pytest.fixture
+def site(github):
+    """A repository on a forge. In tests/real, a test that takes it runs on Gitea too."""
+    return github
 
 
 @pytest.fixture

@@ -6,6 +6,8 @@ from gitslop.errors import RemoteFailed
 class ForgeFailed(RemoteFailed):
     """Any failure of a forge. Unless it is `Uncertain`, the request changed nothing."""
 
+    status: int | None = None  # That of a server error.
+
 
 class Unavailable(ForgeFailed):
     """Further requests would fail too, so stop for now."""

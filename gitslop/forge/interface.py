@@ -28,10 +28,15 @@ class Forge(Protocol):
     title_limit: int  # In characters. A longer title is cut or rejected.
     body_limit: int  # The same for a body or a comment.
 
+    @property
+    def token_source(self) -> str:
+        """Where the token was found, in words."""
+
     def close(self) -> None:
         """End the connection."""
 
-    def repository(self) -> Repository: ...
+    def repository(self) -> Repository:
+        """Read the repository, following a rename. It costs a request once for each connection."""
 
     def user(self) -> str:
         """Return the login that the token belongs to."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from gitslop.tracker.admin import copies, health, repair, setup, sync
+from gitslop.tracker.bridge import connecting, syncing
 from gitslop.tracker.bulk import apply, board, board_edits, undo
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.review import approving, checks, landing, links, series, submitting
@@ -232,6 +233,10 @@ class Tracker(Workspace):
     why = _offer(why.why, route="/api/why/{ref:path}")
     graph = _offer(graph.graph, route="/api/graph")
     sql = sql.sql
+
+    forge_connect = connecting.forge_connect
+    forge_disconnect = connecting.forge_disconnect
+    forge_sync = syncing.forge_sync
 
     import_ = importing.import_
     export = exporting.export

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.real import openapi
 from tests.real.gitea import serving
+from tests.real.gitea_site import GiteaSite
 from tests.real.team import Team
 
 BUILD = Path(__file__).parents[2] / "build"
@@ -31,3 +33,26 @@ def forge(gitea):
 @pytest.fixture
 def team(world, forge):
     return Team(world, forge)
+
+
+@pytest.fixture
+def github(github):
+    """The stand-in. All that it was asked and answered must fit GitHub's description."""
+    path = BUILD / "openapi/node_modules/@octokit/openapi/generated/api.github.com.json"
+    if not path.exists():
+        pytest.exit("These tests need GitHub's API description: make build/openapi", returncode=1)
+    yield github
+    for call, reply in github.calls:
+        openapi.load(path).check(call, reply)
+
+
+@pytest.fixture
+def gitea_site(world, forge):
+    made = GiteaSite(world, forge)
+    with made.front:
+        yield made
+
+
+@pytest.fixture(params=["github", "gitea_site"])
+def site(request):
+    return request.getfixturevalue(request.param)

@@ -21,6 +21,8 @@ from gitslop.tracker.core.describe import counted, describe
 def _synced(page: Page, done: Synced) -> None:
     if (carried := done.carried) is None:
         page.line(f"Received {counted(done.received, 'event')}, published {done.published:,}.")
+        if forge := done.forge:
+            page.line(f"From the forge {counted(forge.received, 'change')}, to it {forge.sent:,}.")
     elif carried.commit:
         page.line(f"{carried.commit[:12]} carries {counted(carried.events, 'event')}.")
         page.line(f"Next: push {carried.branch}")

@@ -15,6 +15,7 @@ from gitslop.store.caches import database
 from gitslop.store.caches.index import Index, schema
 from gitslop.store.recovery import losses
 from gitslop.store.tree import refs
+from gitslop.tracker.bridge import connecting
 from gitslop.tracker.core import perform
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.workspace import Workspace
@@ -131,13 +132,14 @@ def _check_hooks(workspace: Workspace) -> Findings:
 
 @operation
 def doctor(workspace: Workspace) -> Diagnosis:
-    """Check refs, hooks, logs and the index.
+    """Check refs, hooks, logs, the index and the connection to a forge.
 
     Prints each finding with its fix, and exits 1 if there are any. It repairs nothing.
     """
     workspace.store.required_tips()
     found: dict[str, str] = {}
-    for check in (_check_locks, _check_configuration, _check_remote, _check_hooks, _check_tracker):
+    checks = (_check_locks, _check_configuration, _check_remote, connecting.findings)
+    for check in (*checks, _check_hooks, _check_tracker):
         try:
             found.update(check(workspace))
         except losses.Incomplete as error:

@@ -8,6 +8,7 @@ from gitslop.errors import RemoteFailed
 from gitslop.model.arguments import Arg
 from gitslop.model.base import Model
 from gitslop.tracker.admin.in_branch import Carried, carry
+from gitslop.tracker.bridge import syncing
 from gitslop.tracker.code import carried, fetching, hints, refresh, requests
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.operation import operation
@@ -18,6 +19,7 @@ class Synced(Model):
     received: int
     published: int
     carried: Carried | None = Field(default=None, exclude_if=lambda value: value is None)
+    forge: syncing.Bridged | None = Field(default=None, exclude_if=lambda value: value is None)
 
 
 def _follow_code(workspace: Workspace, fetched: str | None) -> int:
@@ -41,7 +43,8 @@ def sync(
     """Exchange events with the remote.
 
     Fetches, merges and pushes the tracker. No merge ever needs a hand. It also fetches the base
-    branch, attaches new merge requests, and closes the tickets whose work has landed.
+    branch, attaches new merge requests, and closes the tickets whose work has landed. A clone that
+    is connected to a forge exchanges with that too.
 
     A clone that may push only its own branch uses --in-branch, and then pushes that. --from shows
     what the tracker of a fork adds, and takes it.
@@ -52,7 +55,7 @@ def sync(
     if remote is None:
         _follow_code(workspace, None)
         workspace.warn("this tracker is local; share it with `git slop init --remote NAME`")
-        return Synced(received=0, published=0)
+        return Synced(received=0, published=0, forge=syncing.with_sync(workspace))
     exchange.require_network(workspace, "sync")
     suspects.release(workspace)
     try:
@@ -65,5 +68,6 @@ def sync(
     if publishing.has_unpublished(workspace):
         more = publishing.fetch_and_push(workspace, workspace.remote or remote)
         received, published = received + more.received, published + more.published
+    forge = syncing.with_sync(workspace)
     hints.update(workspace)
-    return Synced(received=received, published=published)
+    return Synced(received=received, published=published, forge=forge)
