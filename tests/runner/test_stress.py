@@ -20,7 +20,7 @@ for pid in $(cat "$STAGE/$SLOP_TICKET".*/pid); do
 done
 git ls-files > "$here/seen"
 sleep 0.3
-commit
+commit || git slop review "$SLOP_TICKET"  # One that was killed may have committed already.
 exit 0
 """
 

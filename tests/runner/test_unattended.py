@@ -76,6 +76,15 @@ def test_half_done_commits_count_only_if_an_agent_says_so(stage, solo, second, f
     assert failures(solo, id)[1:] == ["the agent exited without a new commit"] * failed
 
 
+def test_answering_the_runners_question_vouches_for_no_commit(stage, solo):
+    solo.commit()
+    id = solo.new("Job")
+    stage.agent(solo, "case $n in 1) commit half; exit 1 ;; 6) commit rest; esac")
+    assert stage.run(solo) == ["gave_up"]
+    solo.api().answer(ticket(solo, id).open_questions()[0]["id"], "Try again")
+    assert (stage.run(solo), stage.launches(id)) == (["review"], 6)
+
+
 def test_another_runner_takes_over_a_stale_lane_and_nothing_else(stage, ada, grace, remote):
     by_hand, id = ada.new("By hand"), ada.new("Job")
     ada.api().start(by_hand)

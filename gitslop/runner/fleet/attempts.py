@@ -30,6 +30,7 @@ class Attempts:
         self.adopted = adopted
         self.delivery: Delivery | None = None
         self.is_left_for_next_run = False
+        self._is_first_attempt = not adopted
 
     def run(self) -> LaneOutcome:
         lane = self.lane
@@ -119,6 +120,10 @@ class Attempts:
         lane = self.lane
         try:
             delivery = self._prepare()
+            # An agent that stopped to ask wasn't cut short, and may have lacked only the answer.
+            if self._is_first_attempt and lane.job_state().resumes_after_question:
+                lane.saved.remember_finished(delivery.worktree.head())
+            self._is_first_attempt = False
             if lane.saved.needs_agent and not worker.work(lane, delivery, feedback):
                 return "closed"
             lane.saved.needs_agent = False

@@ -17,6 +17,7 @@ from gitslop.tracker.operation import reads
 
 # The room in a ticket's log that one attempt may need.
 _ROOM_BYTES = 64 * 1024
+AFTER_FAILURES = "What should be done differently? An answer starts a new round of attempts."
 _FRESH_STARTS = ("ticket.reopened", "session.excused")
 
 
@@ -67,6 +68,20 @@ class JobState(NamedTuple):
     def asked(self) -> bool:
         return any(event.get("session") == self.session for event in self.ticket.questions())
 
+    @property
+    def resumes_after_question(self) -> bool:
+        """Whether the session before this one ended because its agent had asked something."""
+        ticket = self.ticket
+        before = ticket.claim_chain[-1]["claim"].get("after")
+        ends = [event["clock"] for event in ticket.events if before and event.get("ends") == before]
+        return any(
+            asked["clock"] < end < answer.event["clock"]
+            for asked in ticket.questions()
+            if asked.get("session") == before and not is_after_failures(asked)
+            for answer in ticket.heads(f"answer.{asked['id']}")
+            for end in ends
+        )
+
     def wrote(self, key: str) -> Event | None:
         """The event by which this session gave the field its present value, if it did."""
         for event, value in self.ticket.heads(key)[-1:]:
@@ -112,6 +127,11 @@ class JobState(NamedTuple):
                 break
             count += "failure" in event
         return count
+
+
+def is_after_failures(asked: Event) -> bool:
+    """Whether a runner asked this question, when it gave up."""
+    return asked["question"]["text"].endswith(AFTER_FAILURES)
 
 
 def log_is_full(reader: Reader, ticket_id: str) -> bool:

@@ -15,8 +15,6 @@ from gitslop.tracker.tickets import closing
 from gitslop.tracker.tickets.fleet import jobs
 from gitslop.tracker.tickets.fleet.jobs import Job
 
-_AFTER_FAILURES = "What should be done differently? An answer starts a new round of attempts."
-
 
 def _masked(writer: Writer, job: Job, change: Change) -> Change:
     """Mask credentials, since nobody is at hand to reword a text that would be refused."""
@@ -67,7 +65,7 @@ def fail(writer: Writer, job: Job, reason: str, *, rework: bool) -> int:
 
 
 def question_after(failures: int, reason: str) -> str:
-    return f"{failures} attempts failed, the last because {reason}. {_AFTER_FAILURES}"
+    return f"{failures} attempts failed, the last because {reason}. {jobs.AFTER_FAILURES}"
 
 
 @hands_off
@@ -77,7 +75,7 @@ def excuse(writer: Writer, blameless: list[Job]) -> None:
     for job in {job.row.id: job for job in blameless}.values():
         change = Change(note=note)
         for asked in writer.view.ticket(job.row.id).open_questions():
-            if asked["question"]["text"].endswith(_AFTER_FAILURES):
+            if jobs.is_after_failures(asked):
                 change["set"] = {f"answer.{asked['id']}": {"text": f"Withdrawn. {note}"}}
         _record(writer, job, "session.excused", change)
 
