@@ -206,3 +206,15 @@ def test_type_and_due_are_filled_and_a_bad_date_loses_nothing(solo):
         ("bug", None),
     ]
     assert found[2].spec.meta["due_at"] == "soon"
+
+
+def test_a_closed_ticket_is_no_part_of_a_cycle_until_it_is_reopened(solo):
+    done = take_beads(
+        solo,
+        bead("epic", dependencies=edges(blocks="build")),
+        bead("build", dependencies=edges(blocks="audit")),
+        bead("audit", status="closed", dependencies=edges(blocks="epic")),
+    )
+    assert (done.warnings, ready(solo), solo.api().status().conflicts) == ([], ["build"], [])
+    solo.api().reopen("audit")
+    assert [conflict.field for conflict in solo.api().status().conflicts] == ["cycle"]

@@ -129,6 +129,21 @@ def read_arcs(db: sqlite3.Connection, source: str) -> Arcs:
     return arcs
 
 
+def _on_cycles(arcs: Arcs) -> Arcs:
+    return {
+        src: sorted(dst for dst in arcs[src] if dst in nodes)
+        for nodes in graph.tangles(arcs)
+        for src in nodes
+    }
+
+
+def pending_loops(db: sqlite3.Connection) -> Arcs:
+    """The arcs of the cycles that hold work up. Closing any ticket on a cycle opens it."""
+    still_waiting = """loops l WHERE EXISTS (SELECT 1 FROM waits w WHERE pending AND w.src = l.src
+        AND w.src_gate = l.src_gate AND w.dst = l.dst AND w.dst_gate = l.dst_gate)"""
+    return _on_cycles(read_arcs(db, still_waiting))
+
+
 def _find_loops(db: sqlite3.Connection, relinked: Collection[str]) -> list[Node]:
     """Update the table `loops`. Returns a cycle that wasn't there before, or an empty list."""
 
@@ -147,16 +162,14 @@ def _find_loops(db: sqlite3.Connection, relinked: Collection[str]) -> list[Node]
             lambda node: neighbours(node, "src", "dst"),
             lambda node: neighbours(node, "dst", "src"),
         )
-    loops = sorted(
-        (src, dst)
-        for nodes in graph.tangles(arcs)
-        for src in nodes
-        for dst in arcs[src]
-        if dst in nodes
-    )
+    # Cycles through closed tickets are stored too, so that reopening one needs no search.
+    loops = sorted((src, dst) for src, targets in _on_cycles(arcs).items() for dst in targets)
     db.execute("DELETE FROM loops")
     db.executemany("INSERT INTO loops VALUES (?, ?, ?, ?)", [(*src, *dst) for src, dst in loops])
     fresh = [(src, dst) for src, dst in loops if dst not in known.get(src, ())]
+    if fresh:
+        arcs = pending_loops(db)
+        fresh = [(src, dst) for src, dst in fresh if dst in arcs.get(src, ())]
     if not fresh:
         return []
     start = next((arc for arc in fresh if arc[0][0] in relinked), fresh[0])

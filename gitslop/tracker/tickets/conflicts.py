@@ -4,7 +4,7 @@ import shlex
 from itertools import chain, islice
 from typing import Any
 
-from gitslop.model import graph, lifecycle
+from gitslop.model import graph
 from gitslop.model.base import Actor, Model
 from gitslop.model.text import limits
 from gitslop.model.ticket import Rivals, Ticket
@@ -67,7 +67,7 @@ def _of_slug(reader: Reader, slug: str, ticket_id: str | None = None) -> Conflic
 
 
 def _cycles(reader: Reader, through: str | None = None) -> list[Conflict]:
-    arcs = waits.read_arcs(reader.index.db, "loops")
+    arcs = waits.pending_loops(reader.index.db)
     found: dict[str, Conflict] = {}
     for nodes in sorted(graph.tangles(arcs), key=min):
         starts = sorted(node for node in nodes if through in (None, node[0]))
@@ -75,8 +75,6 @@ def _cycles(reader: Reader, through: str | None = None) -> list[Conflict]:
             continue
         cycle = graph.shortest_cycle(arcs, starts[0], min(arcs[starts[0]]))
         members = list(dict.fromkeys(id for id, _ in cycle))
-        if all(row.state in lifecycle.CLOSED for row in reader.rows(members)):
-            continue
         ticket_id, fix = _breaking(reader, cycle)
         found[fix] = Conflict(
             ticket=through or ticket_id,
