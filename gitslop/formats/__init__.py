@@ -1,1 +1,1 @@
-"""Other trackers' files, and our own export. Each module knows one format."""
+"""Other trackers' files, and our own export: the readers, and what they share."""

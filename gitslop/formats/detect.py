@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitslop.errors import BadInput
-from gitslop.formats import beads, beads_mock, export, files, github, pdca, slopboss, slopwork
+from gitslop.formats import files
 from gitslop.formats.extract import Fields
+from gitslop.formats.readers import beads, beads_mock, export, github, pdca, slopboss, slopwork
 from gitslop.formats.reading import Reading
 from gitslop.formats.records import Item
 
@@ -59,7 +60,9 @@ def _in_folder(folder: Path, formats: tuple[Format, ...]) -> tuple[Format, Path]
         with suppress(BadInput):
             return _of_file(lone[0], formats)
     if folder.name == ".beads" or (folder / ".beads").is_dir():
-        raise BadInput("there is no issues.jsonl; write it with `bd export -o .beads/issues.jsonl`")
+        raise BadInput(
+            "there is no issues.jsonl; write it with `bd export --include-memories -o .beads/issues.jsonl`"
+        )
     raise BadInput(f"found no tracker in {folder}; name its file or folder. The formats: {NAMES}")
 
 

@@ -133,8 +133,6 @@ def objects(path: Path, reading: Reading) -> Generator[Found, None, None]:
     """Read the objects of a JSON list or of JSON Lines, with their credentials masked."""
     with reading.opened(path) as stream:
         beginning = stream.read(_CHUNK).lstrip()
-        if "\0" in beginning[:8]:
-            raise BadInput(f"{path.name} is UTF-16 or not text at all; save it as UTF-8")
         stream.seek(0)
         read = _listed if re.match(r"\[|\{\s*\n", beginning) else _lines
         for place, value in read(stream, path, reading):

@@ -1,5 +1,6 @@
 """What every format's reader uses: opening files, masking credentials and reporting damage."""
 
+import io
 import json
 import os
 import stat
@@ -16,6 +17,7 @@ from gitslop.model.text.limits import MIB
 T = TypeVar("T")
 
 _CASES_SHOWN = 25
+_NO_TEXT = "not text, or is damaged UTF-16"
 _MASKED = "credentials were masked; --allow-secret keeps them"
 
 
@@ -98,12 +100,14 @@ class Reading:
     def opened(self, path: Path) -> Iterator[TextIO]:
         """Open a text file. Bytes that aren't UTF-8 become surrogates, to be reported by line."""
         try:
-            with open(
-                path, encoding="utf-8-sig", errors="surrogateescape", opener=_open_regular
-            ) as stream:
-                yield stream
+            with open(path, "rb", opener=_open_regular) as data:
+                encoding = json.detect_encoding(data.peek(4))
+                with io.TextIOWrapper(data, encoding, "surrogateescape") as stream:
+                    yield stream
         except OSError as error:
             raise BadInput(f"can't read {path}: {error.strerror}") from None
+        except UnicodeError:
+            raise BadInput(f"{path.name} is {_NO_TEXT}") from None
 
     def content(self, path: str | Path, limit: int) -> str:
         """Read a whole file. This is quicker than `opened` for a source of many small files."""
@@ -111,7 +115,10 @@ class Reading:
             with open(path, "rb", buffering=0, opener=_open_regular) as stream:
                 if (size := os.fstat(stream.fileno()).st_size) > limit:
                     raise BadInput(f"the file is over the limit of {limit // MIB} MiB")
-                text = stream.read(size).decode(errors="surrogateescape")
+                data = stream.read(size)
+            text = data.decode(json.detect_encoding(data), "surrogateescape")
         except OSError as error:
             raise BadInput(f"can't read it: {error.strerror}") from None
-        return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        except UnicodeError:
+            raise BadInput(f"the file is {_NO_TEXT}") from None
+        return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -28,8 +28,9 @@ LIST = json.dumps([A, B, C], indent=2)
         "\ufeff" + LIST.replace("\n", "\r\n"),
         json.dumps([A], ensure_ascii=False) + json.dumps([B, C]),
         "\n".join(json.dumps(record, indent=2) for record in (A, B, C)),
+        LIST.replace("\n", "\r\n").encode("utf-16"),
     ],
-    ids=["bom-crlf-blank", "cr", "joined", "spellings", "list", "pages", "pretty"],
+    ids=["bom-crlf-blank", "cr", "joined", "spellings", "list", "pages", "pretty", "utf-16"],
 )
 def test_an_untidy_file_is_the_same_file(solo, content):
     take_beads(solo, A, B, C)
@@ -109,9 +110,9 @@ def test_a_list_is_read_across_chunks(solo):
     [
         ({}, "nothing", "can't read"),
         ({}, ".", "found no tracker"),
-        ({".beads/config.yaml": ""}, ".", "bd export"),
+        ({".beads/config.yaml": ""}, ".", "bd export --include-memories"),
         ({"a.json": '{"name": "x"}'}, "a.json", "none of these formats"),
-        ({"a.json": LIST.encode("utf-16")}, "a.json", "save it as UTF-8"),
+        ({"a.json": LIST.encode("utf-16")[:-1]}, "a.json", "damaged UTF-16"),
         ({"README.md": "# Hello"}, "README.md", "no SlopBoss board"),
         ({".beads/bd.jsonl": "", ".beads_mock/beads.json": ""}, ".", "choose one with --from"),
     ],

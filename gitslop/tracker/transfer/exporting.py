@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gitslop.formats.export import file_line, header, log_lines
+from gitslop.formats.readers.export import file_line, header, log_lines
 from gitslop.formats.records import File, Log
 from gitslop.store.tree import codec, layout
 from gitslop.store.tree.snapshot import Snapshot, read_log

@@ -3,14 +3,16 @@
 import hashlib
 import json
 import pickle
+from collections import Counter
 from collections.abc import Iterable
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitslop.errors import BadInput
 from gitslop.formats.reading import Reading
 from gitslop.formats.records import File, Item, Log, Record, SourceLink
-from gitslop.model import ids, lifecycle
+from gitslop.model import ids, lifecycle, times
 from gitslop.model.text import limits
 
 
@@ -37,6 +39,7 @@ class ImportBatch:
         self.files: list[File] = []
         self.latest = ""  # The latest time in the source, if its records have times.
         self._path = spool
+        self._created_at_once: Counter[str] = Counter()
         with spool.open("wb") as self._spool:
             for item in items:
                 if isinstance(item, File):
@@ -69,6 +72,14 @@ class ImportBatch:
             spool.seek(position)
             return pickle.load(spool)
 
+    def _keep_order(self, record: Record) -> None:
+        """Set records with one creation time a microsecond apart, since listings sort by it."""
+        if at := record.created_at:
+            if earlier := self._created_at_once[at]:
+                later = datetime.fromisoformat(at) + timedelta(microseconds=earlier)
+                record.created_at = times.to_text(later)
+            self._created_at_once[at] += 1
+
     def _add(self, record: Record) -> None:
         if record.key == ids.PROJECT and not record.members:
             limits.check_texts(record.values)
@@ -80,6 +91,7 @@ class ImportBatch:
         elif "name" in record.values:
             self.reading.report.add("records without a title are named by their id", record.key)
             record.values["name"] = record.key
+        self._keep_order(record)
         data = pickle.dumps(record)
         if len(data) > limits.TEXT_BYTES:
             limits.check_texts([record.values, record.members, record.history])

@@ -124,10 +124,13 @@ class Matching:
         if self._exists(derived):
             return derived
         # An earlier list of GitHub issues may not have said which repository they are in.
-        if "#" in key and self._exists(
-            bare := self._derived(key[key.index("#") :], outline.created_at)
-        ):
-            return bare
+        if "#" in key:
+            bare = key[key.index("#") :]
+            if self._exists(dated := self._derived(bare, outline.created_at)):
+                return dated
+            undated = self._derived(bare, None)
+            if self._exists(undated) and self._reader.view.ticket(undated).name == outline.name:
+                return undated
         namesakes = list(self._with_alias(key, outline.created_at))
         for ticket in namesakes:
             if self._is_from_this_source(ticket, key) and _created_together(outline, ticket):

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from gitslop.formats import extract, files
 from gitslop.formats.extract import Fields
+from gitslop.formats.readers.slopwork_history import add_history
 from gitslop.formats.reading import Reading
 from gitslop.formats.records import Record, SourceLink
-from gitslop.formats.slopwork_history import add_history
 from gitslop.model.text import limits
 from gitslop.model.ticket import DEFAULT_PRIORITY
 

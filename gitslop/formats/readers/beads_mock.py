@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from gitslop.formats import beads, files
+from gitslop.formats import files
 from gitslop.formats.extract import Fields
+from gitslop.formats.readers import beads
 from gitslop.formats.reading import Reading
 from gitslop.formats.records import Record
 from gitslop.model.ticket import DEFAULT_PRIORITY

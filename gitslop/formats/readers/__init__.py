@@ -1,0 +1,1 @@
+"""One module for each format. The table in detect.py lists them."""
