@@ -1,21 +1,27 @@
 """Gitea, and Forgejo, which has the same API."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from gitslop.forge import paging, replies
-from gitslop.forge.client import Query
-from gitslop.forge.errors import Forbidden, Missing, Unavailable
+from gitslop.forge.client import Query, Redirected
+from gitslop.forge.errors import Declined, Forbidden, Rejected, Unavailable
 from gitslop.forge.records import Comment, IssueState, LineComment
-from gitslop.forge.rest import RestForge, segment
+from gitslop.forge.rest import WRITING, RestForge, segment
+
+T = TypeVar("T")
 
 _GREY = "#cccccc"
 
 
-def _label_ids(labels: Any) -> dict[str, int]:
-    return {each["name"]: int(each["id"]) for each in labels}
+def _label(data: Any) -> tuple[str, int]:
+    return data["name"], int(data["id"])
+
+
+def _login(data: Any) -> str:
+    return str(data["login"]).lower()
 
 
 class Gitea(RestForge):
@@ -31,12 +37,53 @@ class Gitea(RestForge):
     @cached_property
     def _assignable(self) -> set[str]:
         reply = self.call("GET", "/assignees")
-        return reply.read(lambda users: {each["login"].lower() for each in users})
+        return reply.read(lambda users: set(map(_login, users)))
+
+    def _everything(self, path: str, parse: Callable[[Any], T]) -> list[T] | None:
+        """List something outside the repository, or return None if the token isn't shown it."""
+        get = partial(self.client.send, "GET", path)
+        try:
+            found = paging.pages(get, self.page_size, lambda rows: list(map(parse, rows)))
+            return [row for page in found for row in page.rows]
+        except (Declined, Redirected):
+            return None
+
+    @cached_property
+    def _teams(self) -> list[tuple[bool, list[str] | None]]:
+        """For each team of the repository, whether it may push, and its members if we are told."""
+
+        def team(data: Any) -> tuple[bool, list[str] | None]:
+            access = (data["units_map"] or {}).get("repo.code", data["permission"])
+            return access in WRITING, self._everything(f"/teams/{int(data['id'])}/members", _login)
+
+        try:
+            return self.call("GET", "/teams").read(lambda rows: list(map(team, rows)))
+        except Rejected:  # It belongs to a person.
+            return []
+        except Declined:
+            return [(False, None)]
+
+    def _owns_organization(self, user: str) -> bool:
+        with suppress(Declined):
+            path = f"/users/{segment(user)}/orgs/{self._owner}/permissions"
+            return self.client.send("GET", path).read(lambda data: bool(data["is_owner"]))
+        return False
 
     def may_push(self, user: str) -> bool:
-        with suppress(Forbidden):  # Only the repository's administrators are told.
-            return self.permission_is_write(user)
-        return user.lower() in self._assignable
+        """Gitea tells only administrators, and overlooks teams then. In doubt the answer is no."""
+        with suppress(Forbidden):
+            if self.permission_is_write(user):
+                return True
+        name = user.lower()
+        if name not in self._assignable:
+            return False
+        # Those who may push can be assigned, but so can the members of a team that only reads.
+        if any(pushes and name in (members or ()) for pushes, members in self._teams):
+            return True
+        readers = (members for pushes, members in self._teams if not pushes)
+        if all(members is not None and name not in members for members in readers):
+            return True
+        return self._owns_organization(user)
 
     def state_fields(self, state: IssueState) -> dict[str, str]:
         return {"state": "open" if state == "open" else "closed"}
@@ -44,17 +91,8 @@ class Gitea(RestForge):
     @cached_property
     def _labels(self) -> dict[str, int]:
         """The ids of the labels of the repository and of its organization, by name."""
-        found: dict[str, int] = {}
-        for get in (
-            partial(self.client.send, "GET", f"/orgs/{self._owner}/labels"),
-            partial(self.call, "GET", "/labels"),
-        ):
-            with suppress(Missing, Forbidden):
-                for page in paging.pages(
-                    get, self.page_size, lambda rows: [*_label_ids(rows).items()]
-                ):
-                    found.update(page.rows)
-        return found
+        shared = self._everything(f"/orgs/{self._owner}/labels", _label) or []
+        return dict([*shared, *self.listed("/labels", _label)])
 
     def _label_id(self, name: str) -> int:
         alike = (id for known, id in self._labels.items() if known.casefold() == name.casefold())
@@ -68,10 +106,10 @@ class Gitea(RestForge):
         self, number: int, add: Collection[str] = (), remove: Collection[str] = ()
     ) -> tuple[str, ...]:
         path, unwanted = f"/issues/{number}/labels", {name.casefold() for name in remove}
-        held = self.call("GET", path).read(lambda rows: [(x["name"], x["id"]) for x in rows])
+        held = self.call("GET", path).read(lambda rows: list(map(_label, rows)))
         for name, label in held:
             if name.casefold() in unwanted:
-                self.call("DELETE", f"{path}/{int(label)}")
+                self.call("DELETE", f"{path}/{label}")
         if not add:
             return tuple(name for name, _ in held if name.casefold() not in unwanted)
         wanted = [self._label_id(name) for name in add]

@@ -24,6 +24,8 @@ from gitslop.forge.records import (
 
 T = TypeVar("T")
 
+WRITING = ("write", "admin", "owner")
+
 
 def segment(text: str) -> str:
     """Return the text as one part of a path. Dots are escaped too, or `..` would lead upwards."""
@@ -112,7 +114,7 @@ class RestForge(ABC):
             reply = self.call("GET", f"/collaborators/{segment(user)}/permission")
         except Missing:
             return False
-        return reply.read(lambda data: data["permission"] in ("write", "admin", "owner"))
+        return reply.read(lambda data: data["permission"] in WRITING)
 
     @abstractmethod
     def may_push(self, user: str) -> bool: ...

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from gitslop.tracker.admin import copies, health, repair, setup, sync
+from gitslop.tracker.admin import copies, health, repair, setup, sync, watching
 from gitslop.tracker.bridge import connecting, syncing
 from gitslop.tracker.bulk import apply, board, board_edits, undo
 from gitslop.tracker.core.workspace import Workspace
@@ -34,7 +34,6 @@ from gitslop.tracker.views import (
     show,
     sql,
     status,
-    watching,
     why,
 )
 

@@ -1,10 +1,12 @@
 """What one running console knows: its repositories, and how fetching each of them went."""
 
+import logging
 import threading
 import time
 from dataclasses import dataclass, field
 
 from gitslop.errors import NotFound
+from gitslop.tracker.bridge.syncing import Poller
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.remote import publishing
 from gitslop.web import repositories
@@ -58,8 +60,16 @@ class Console:
     def keep_fetching(self) -> None:
         """Fetch every repository for ever, each in a thread, so that a slow one delays no other."""
         fetching: dict[KnownRepository, threading.Thread] = {}
+        pollers: dict[KnownRepository, Poller] = {}
         while True:
-            for repository in self.repositories():
+            known = self.repositories()
+            for forgotten in pollers.keys() - set(known):
+                pollers.pop(forgotten).end()
+            for repository in known:
+                if repository not in pollers and not self.offline:
+                    pollers[repository] = Poller(
+                        repository.path, logging.getLogger("gitslop").warning
+                    )
                 if repository not in fetching or not fetching[repository].is_alive():
                     thread = threading.Thread(target=self.fetch, args=[repository], daemon=True)
                     fetching[repository] = thread

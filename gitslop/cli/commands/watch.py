@@ -4,7 +4,7 @@ from typing import Any
 from gitslop.cli.call import Call
 from gitslop.cli.command import runs
 from gitslop.cli.text import Page, Styled
-from gitslop.tracker.views import watching
+from gitslop.tracker.admin import watching
 from gitslop.tracker.views.needs import Need
 
 

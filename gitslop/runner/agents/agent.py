@@ -16,6 +16,7 @@ from gitslop.runner.agents.faults import Fault
 from gitslop.runner.agents.providers import LIMIT_EXIT_CODE, Provider
 from gitslop.runner.agents.reports import AgentReport
 from gitslop.runner.program import Program
+from gitslop.tracker.bridge import connection
 from gitslop.tracker.core.workspace import Workspace
 
 
@@ -108,6 +109,7 @@ class Agent:
             "budget": [] if budget is None else [f"{max(budget, 0.01):.2f}"],
         }
         command = self.provider.command(prompt, values)
+        env = connection.blanked_tokens(self.worktree) | env
         # That variable keeps the session-start hook from repeating the prompt's context pack.
         return command._replace(env={**command.env, **env, "SLOP_BRIEFED": "1"})
 

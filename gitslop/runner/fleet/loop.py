@@ -18,6 +18,7 @@ from gitslop.runner.fleet.run_context import RunContext
 from gitslop.runner.fleet.spending import Spending
 from gitslop.runner.results import LaneOutcome, Ran, Worked
 from gitslop.runner.timing import Timing
+from gitslop.tracker.bridge import syncing
 from gitslop.tracker.code import base_branch, fetching, refresh
 from gitslop.tracker.core.filters import Filters
 from gitslop.tracker.core.workspace import Workspace
@@ -27,6 +28,7 @@ from gitslop.tracker.tickets.fleet.jobs import Job
 from gitslop.tracker.tickets.fleet.queue import Survey, Wanted
 
 _TICK_SECONDS = 0.05
+_SECONDS_FOR_FORGE = 10
 _STEP_SECONDS = 0.5
 # With no lane free, a fetch can only find that an agent should stop, which is less pressing.
 _POLLS_WHEN_FULL = 3
@@ -77,7 +79,12 @@ class Fleet:
             provider.require_installed()
         if self.context.provider.caution:
             self.context.say(self.context.provider.caution)
-        with ThreadPoolExecutor(self.agents) as self._threads:
+        # What the forge has sent back may be all that there is to do.
+        wait_for_forge = _SECONDS_FOR_FORGE if self.until_idle else 0
+        with (
+            syncing.alongside(self.workspace, self.context.say, wait=wait_for_forge),
+            ThreadPoolExecutor(self.agents) as self._threads,
+        ):
             try:
                 while not self.context.stopping and self._step_when_possible():
                     show()

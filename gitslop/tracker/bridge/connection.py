@@ -1,15 +1,17 @@
 """The forge that this clone is connected to. That is in git's configuration, never the tracker."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import cast, get_args
 
 from gitslop.errors import Refused
-from gitslop.forge import opening
+from gitslop.forge import opening, tokens
 from gitslop.forge.address import Address, Kind
 from gitslop.forge.errors import Moved, RateLimited, TimedOut
 from gitslop.forge.interface import Forge
 from gitslop.git import run
+from gitslop.git.location import Location
 from gitslop.git.remote import network_deadline
 from gitslop.store import lock
 from gitslop.store.failures import explaining_write_failures
@@ -34,6 +36,12 @@ def address(workspace: Workspace) -> Address | None:
     """Return the connected forge's address, if there is one. It asks nobody."""
     saved = _saved(workspace)
     return saved and saved[0]
+
+
+def blanked_tokens(location: Location) -> dict[str, str]:
+    """Return the variables that hide the bridge's token from an agent, in a connected clone."""
+    names = tokens.VARIABLES if location.config.get(_KEY) else ()
+    return {name: "" for name in names if name in os.environ}
 
 
 def save(workspace: Workspace, address: Address, repository_id: int) -> None:

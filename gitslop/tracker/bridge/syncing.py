@@ -110,8 +110,10 @@ class Poller:
         failures, pause = 0, 0.0
         while not self._ending.wait(pause):
             try:
-                failures, pause = 0 if self._exchange_if_due() else failures, _LOOK_EVERY
-            except SlopError as problem:
+                if self._exchange_if_due():
+                    failures = 0
+                pause = _LOOK_EVERY
+            except Exception as problem:  # Whatever went wrong, we say so and try again.
                 if not failures and self._workspace and connection.address(self._workspace):
                     self._warn(f"issues and merge requests may be out of date: {problem}")
                 failures += 1
@@ -121,15 +123,17 @@ class Poller:
 
 
 @contextmanager
-def alongside(workspace: Workspace, *, wait: float = 0) -> Iterator[None]:
+def alongside(
+    workspace: Workspace, warn: Callable[[str], None], *, wait: float = 0
+) -> Iterator[None]:
     """Poll the forge during the block. It begins after the first look, or after `wait` seconds."""
     if workspace.offline:
         yield
         return
     location = workspace.location
-    poller = Poller(location.work_tree or location.git_dir, lambda text: workspace.warn(text))
+    poller = Poller(location.work_tree or location.git_dir, warn)
     try:
-        poller.has_looked.wait(wait)
+        poller.has_looked.wait(wait if connection.address(workspace) else 0)
         yield
     finally:
         poller.end()

@@ -14,6 +14,7 @@ from gitslop.model import ids
 from gitslop.model.arguments import Arg
 from gitslop.store import lock
 from gitslop.store.failures import explaining_write_failures
+from gitslop.tracker.bridge import syncing
 from gitslop.tracker.code import fetching
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.operation import operation
@@ -106,6 +107,7 @@ def watch(
                 held.enter_context(lock.locked(path.with_suffix(".flock"), 0))
             except lock.Busy:
                 raise Refused("such a `watch` already runs in this clone; end it first") from None
+        held.enter_context(syncing.alongside(workspace, workspace.warn))
         told = _Told(path)
         for _ in following.changes(workspace, partial(fetching.fetch_all, workspace), fetch_every):
             lasting = needs_a_person(workspace, mine=mine, limit=0).needs
