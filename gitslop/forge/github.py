@@ -17,6 +17,10 @@ _BURST = 15
 _REASONS = {"open": "reopened", "closed": "completed", "not_planned": "not_planned"}
 
 
+def _workflow_run(data: Any) -> tuple[tuple[int, str], int]:
+    return (int(data["workflow_id"]), data["event"]), int(data["id"])
+
+
 class GitHub(RestForge):
     title_limit, body_limit = 256, 65_536
     page_size: ClassVar[Query] = {"per_page": 100}
@@ -61,10 +65,18 @@ class GitHub(RestForge):
         # A review's own listing has positions in the diff, and no line numbers.
         return self.listed(f"/pulls/{number}/comments", of_review)
 
+    def _jobs_of_actions(self, commit: str) -> list[Job]:
+        runs = self.listed(
+            "/actions/runs", _workflow_run, {"head_sha": commit}, key="workflow_runs"
+        )
+        latest = dict(sorted(runs)).values()
+        paths = (f"/actions/runs/{run}/jobs" for run in latest)
+        return [job for path in paths for job in self.listed(path, replies.check_run, key="jobs")]
+
     def jobs(self, commit: str) -> list[Job]:
         path = f"/commits/{segment(commit)}/check-runs"
         try:
-            runs = self.listed(path, replies.check_run, {"filter": "latest"}, key="check_runs")
-        except Forbidden as refusal:
-            raise Forbidden(f"{refusal}; use a token that may read checks") from None
-        return [*runs, *super().jobs(commit)]
+            checks = self.listed(path, replies.check_run, {"filter": "latest"}, key="check_runs")
+        except Forbidden:  # A fine-grained token can't be given access to checks.
+            checks = self._jobs_of_actions(commit)
+        return [*checks, *super().jobs(commit)]

@@ -156,10 +156,12 @@ def status(data: Any) -> Job:
 
 
 def check_run(data: Any) -> Job:
+    """Read a check, or the job of GitHub Actions that is behind one."""
+    output = data.get("output") or {}
     return Job(
         id=int(data["id"]),
         name=data["name"],
         state=_RESULTS.get(data["conclusion"], "skipped"),
-        summary="\n".join(filter(None, (data["output"]["title"], data["output"]["summary"]))),
-        url=data["html_url"] or data["details_url"] or "",
+        summary="\n".join(filter(None, map(output.get, ("title", "summary")))),
+        url=data["html_url"] or data.get("details_url") or "",
     )

@@ -73,7 +73,7 @@ def _from_git(location: Location, address: Address) -> Token | None:
         location,
         *("credential", "fill"),
         input=f"url={parts.scheme}://{address.site}{path}\n\n".encode(),
-        env={**run.NO_PROMPTS, "GIT_ASKPASS": "", **dict.fromkeys(VARIABLES, "")},
+        env={**run.NO_PROMPTS, "GIT_ASKPASS": ""},
         deadline=network_deadline(location),
     )
     answer = dict(line.partition("=")[::2] for line in outcome.text.splitlines())

@@ -202,3 +202,29 @@ def test_a_write_whose_reply_is_lost_is_not_repeated(site, client):
         client.create_issue("Once", "")
     assert [each.title for each in site.issues()] == ["Once"]
     assert len(site.front.writes) == 1
+
+
+def test_github_has_statuses_and_checks_and_a_token_may_see_only_actions(github):
+    commit = github.git("rev-parse", "main")
+    github.report(commit, "unit", "failure")
+    github.report(commit, "deploy", "cancelled")
+    github.report(commit, "jenkins", "error", as_status=True)
+    github.front.inject("check-runs", front.answer(403, "Resource not accessible"), skip=1)
+    with github.client() as client:
+        for _ in range(2):
+            found = [(each.name, each.state) for each in client.jobs(commit)]
+            assert found == [("unit", "failed"), ("deploy", "skipped"), ("jenkins", "failed")]
+    assert any("/actions/runs" in each.path for each in github.front.requests)
+
+
+def test_github_rejects_with_a_reason_and_a_transferred_issue_isnt_written_to(github):
+    github.open_issue("One")
+    with github.client() as client:
+        with pytest.raises(errors.Rejected, match="title is too long"):
+            client.edit_issue(1, title="x" * (client.title_limit + 1))
+        page = github.transfer_issue(1)
+        for attempt in (lambda: client.issue(1), lambda: client.add_comment(1, "Hello")):
+            with pytest.raises(errors.Transferred) as raised:
+                attempt()
+            assert raised.value.url == page
+    assert all("/repos/owen/shop/" in each.path for each in github.front.writes)

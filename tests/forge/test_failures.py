@@ -102,22 +102,6 @@ def test_a_silent_forge_times_out_and_a_dead_one_took_no_write(github, waits):
             client.create_issue("One", "")
 
 
-def test_a_rejection_gives_the_reason(client):
-    with pytest.raises(errors.Rejected, match="title is too long"):
-        client.edit_issue(1, title="x" * (client.title_limit + 1))
-
-
-def test_a_transferred_issue_is_never_written_to(github, client):
-    page = github.transfer_issue(1)
-    for attempt in (lambda: client.issue(1), lambda: client.add_comment(1, "Hello")):
-        with pytest.raises(errors.Transferred) as raised:
-            attempt()
-        assert raised.value.url == page
-    assert [each.path for each in github.front.writes] == [
-        "/api/v3/repos/owen/shop/issues/1/comments"
-    ]
-
-
 def test_lost_access_isnt_taken_for_a_deletion(github, client):
     client.repository()
     github.name = "owen/hidden"

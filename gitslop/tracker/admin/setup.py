@@ -19,6 +19,7 @@ from gitslop.model.arguments import Arg
 from gitslop.model.base import Model
 from gitslop.store.failures import explaining_write_failures
 from gitslop.tracker.admin.copies import UPSTREAM, tracker_at
+from gitslop.tracker.bridge import connection
 from gitslop.tracker.code import hints
 from gitslop.tracker.core import perform, settings
 from gitslop.tracker.core.workspace import Workspace
@@ -245,6 +246,7 @@ def deinit(workspace: Workspace) -> Deinitialized:
     config = workspace.location.config
     remote = next(iter(config.subsections("remote", "slop")), config.get(places.LAST_NAME))
     with explaining_write_failures():
+        connection.forget(workspace)
         consent.keep_local(workspace)
         removed = hooks.uninstall(workspace.location)
     workspace.reload()

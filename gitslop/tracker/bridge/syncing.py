@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gitslop.errors import SlopError
+from gitslop.forge.errors import Declined
 from gitslop.git.location import LocationCache
 from gitslop.model.base import Model
 from gitslop.tracker.bridge import connection, halves, pace
@@ -35,16 +36,22 @@ class ForgeSynced(Bridged):
 def _exchange(workspace: Workspace, *, dry_run: bool = False, fetch: bool = True) -> ForgeSynced:
     """Run both halves. What they wrote is published even if the forge fails halfway."""
     changes: list[Change] = []
+    failure: SlopError | None = None
     pace.note_start(workspace)
     with connection.connected(workspace) as forge:
         if fetch:  # Another clone may have exchanged the same things already.
             fetching.fetch_all(workspace)
-        try:
-            for half in halves.HALVES:
+        for half in halves.HALVES:
+            try:
                 changes += half(workspace, forge, dry_run)
-        finally:
-            if not dry_run and publishing.has_unpublished(workspace):
-                publishing.try_to_publish(workspace)
+            except SlopError as problem:
+                failure = problem
+                if not isinstance(problem, Declined):  # A token may be good for one half only.
+                    break
+        if not dry_run and publishing.has_unpublished(workspace):
+            publishing.try_to_publish(workspace)
+        if failure:
+            raise failure
     sent = sum(each.direction == "out" for each in changes)
     return ForgeSynced(received=len(changes) - sent, sent=sent, dry_run=dry_run, changes=changes)
 

@@ -24,7 +24,7 @@ class GitHubSite(Site):
         self.private, self.has_issues = False, True
         self.tokens = {user: f"token-of-{user}" for user in ("owen", "ada", "grace", "ruth")}
         self.writers = {"owen", "ada", "grace"}
-        self.topics, self.remarks, self._jobs, self._labels = {}, {}, {}, {}
+        self.topics, self.remarks, self.all_jobs, self._labels = {}, {}, {}, {}
         self.deleted, self.transferred, self.elsewhere = set(), {}, {}
         self.clock_ahead = 0  # In seconds.
         self.calls = []  # Each `Call`, with its reply.
@@ -163,10 +163,16 @@ class GitHubSite(Site):
     def report(self, commit, job, state, summary="", *, as_status=False):
         """It is a check run, as of GitHub Actions, unless `as_status`."""
         made = self._new(commit=commit, name=job, state=state, summary=summary)
-        self._jobs.setdefault((commit, as_status), {})[job] = made
+        self.all_jobs[made["id"]] = made | {"as_status": as_status}
 
     def jobs(self, commit, *, as_status):
-        return list(self._jobs.get((commit, as_status), {}).values())
+        """The latest of each name."""
+        found = (
+            x
+            for x in self.all_jobs.values()
+            if (x["commit"], x["as_status"]) == (commit, as_status)
+        )
+        return list({each["name"]: each for each in found}.values())
 
     def close_request(self, number):
         with self._lock:

@@ -258,3 +258,18 @@ def check_runs(call, commit):
     rows = call.site.jobs(commit, as_status=False)
     whole = {"total_count": len(rows)}
     return call.paged(rows, call.shapes.check_run, lambda shown: whole | {"check_runs": shown})
+
+
+@route("GET", "/actions/runs")
+def workflow_runs(call):
+    """Each job is a workflow of its own."""
+    rows = call.site.jobs(call.query["head_sha"], as_status=False)
+    whole = {"total_count": len(rows)}
+    return call.paged(
+        rows, call.shapes.workflow_run, lambda shown: whole | {"workflow_runs": shown}
+    )
+
+
+@route("GET", "/actions/runs/{run_id}/jobs")
+def workflow_jobs(call, run):
+    return {"total_count": 1, "jobs": [call.shapes.workflow_job(call.site.all_jobs[int(run)])]}

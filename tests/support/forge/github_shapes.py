@@ -154,3 +154,28 @@ class Shapes:
             | {"conclusion": None if is_pending else job["state"]}
             | {"output": output | {"annotations_count": 0, "annotations_url": self.site.address}}
         )
+
+    def _of_workflow(self, job, links):
+        return (
+            self._node(job["id"], links)
+            | _pick(self.check_run(job), "name head_sha status conclusion")
+            | _pick(job, "created_at updated_at")
+            | {"head_branch": None}
+        )
+
+    def workflow_run(self, job):
+        return (
+            self._of_workflow(job, "artifacts cancel check_suite html jobs logs rerun workflow")
+            | _all("run_number workflow_id", job["id"])
+            | _all("display_title event path", "push")
+            | _all("head_repository repository", self.repository())
+            | _all("head_commit pull_requests", None)
+        )
+
+    def workflow_job(self, job):
+        return (
+            self._of_workflow(job, "check_run html run")
+            | _all("runner_id runner_name runner_group_id runner_group_name", None)
+            | _all("workflow_name completed_at", None)
+            | {"run_id": job["id"], "labels": [], "started_at": job["created_at"]}
+        )

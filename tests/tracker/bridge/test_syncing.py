@@ -7,9 +7,10 @@ from datetime import timedelta
 import pytest
 
 from gitslop.errors import RemoteFailed
-from gitslop.forge.errors import Moved
+from gitslop.forge.errors import Forbidden, Moved
 from gitslop.model import times
-from gitslop.tracker.bridge import connection, pace, syncing
+from gitslop.tracker.bridge import connection, halves, pace, syncing
+from gitslop.tracker.bridge.changes import Change
 from tests.support.forge import front
 from tests.support.helpers import eventually
 from tests.support.world import finished
@@ -89,6 +90,25 @@ def test_another_repository_of_the_same_name_is_refused(github):
     github.id += 1
     with pytest.raises(Moved, match="now another repository"):
         clone.api().forge_sync()
+
+
+def test_a_half_that_is_refused_doesnt_stop_the_other(clone, monkeypatch):
+    def refused(workspace, forge, dry_run):
+        raise Forbidden("no access to issues")
+
+    def files_a_ticket(workspace, forge, dry_run):
+        yield Change(direction="in", ticket=clone.new("Login"), url=None, what="new ticket")
+
+    monkeypatch.setattr(halves, "HALVES", [refused, files_a_ticket])
+    with pytest.raises(Forbidden):
+        clone.api().forge_sync()
+    assert clone.ready() == ["login"]
+    assert clone.git("ls-remote", "origin", "refs/slop/main").startswith(clone.tip())
+
+
+def test_deinit_disconnects(clone):
+    clone.api().deinit()
+    assert connection.address(clone.api()) is None
 
 
 def test_two_pollers_make_one_exchange(site, clone):
