@@ -39,6 +39,18 @@ MOVES = {
     "set_aside": Move(STATES, "draft"),
 }
 
+_BY_HAND = ("draft", "undraft", "start", "stop", "review", "done", "drop", "reopen")
+# The states to which a person can move a ticket from each state.
+MOVES_FROM = {
+    source: [
+        target
+        for target in STATES
+        if target != source
+        and any(source in MOVES[name].sources and target == MOVES[name].target for name in _BY_HAND)
+    ]
+    for source in STATES
+}
+
 _NEXT_COMMAND: dict[State, str] = {
     "draft": "undraft",
     "open": "start",

@@ -19,9 +19,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gitslop.model import ids, lifecycle, times
 from gitslop.model.times import local_time
+from gitslop.tracker.bulk import seen
 from gitslop.tracker.core.describe import age, counted
+from gitslop.tracker.views.console import sides
 from gitslop.web import api, query
 from gitslop.web.actions import posting
+from gitslop.web.actions.tickets import CHANGES
 from gitslop.web.console import Console
 from gitslop.web.display import attention, text
 from gitslop.web.failures import explain
@@ -55,6 +58,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.globals.update(STATES=lifecycle.STATES, LIVE=lifecycle.LIVE, PROJECT=ids.PROJECT)
+    templates.globals.update(MOVES_FROM=lifecycle.MOVES_FROM, CHANGES=CHANGES, sides_of=sides.of)
     switches = [each.flag(name) for name, each in query.FILTERS.items() if each.type is bool]
     templates.globals.update(SWITCHES=switches)
     templates.filters.update(
@@ -78,7 +82,7 @@ def _visit(console: Console, request: Request) -> Visit:
 def _version(visit: Visit, summary: attention.Sidebar | None) -> str:
     """The pages' ETag. It changes with the tracker, and each minute, because pages show ages."""
     console = visit.console
-    seen = (
+    shown = (
         console.read_only,
         summary,
         summary and visit.workspace.store.tips(),
@@ -86,10 +90,12 @@ def _version(visit: Visit, summary: attention.Sidebar | None) -> str:
         [(each, each.gone) for each in console.repositories()],
         f"{times.clock():%F %R}",
     )
-    return f'"{hashlib.sha256(repr(seen).encode()).hexdigest()[:20]}"'
+    return f'"{hashlib.sha256(repr(shown).encode()).hexdigest()[:20]}"'
 
 
-def _page(console: Console, page: Callable[[Visit], Context], request: Request) -> Response:
+def _page(
+    console: Console, page: Callable[[Visit], Context | Response], request: Request
+) -> Response:
     outcome = console.outcomes.get(request.query_params.get("outcome", ""))
     request = Request(query.without(request.scope, "outcome"))
     visit, summary, version = Visit(request, console, console.home), None, ""
@@ -108,8 +114,11 @@ def _page(console: Console, page: Callable[[Visit], Context], request: Request) 
         version = _version(visit, summary)
         if request.headers.get("If-None-Match") == version:
             return Response(status_code=304, headers={"ETag": version})
+        if visit.acts:
+            visit.basis = seen.basis(visit.workspace)
         with console.lock(visit.repository, page):
-            return response(page.__name__, page(visit))
+            found = page(visit)
+            return found if isinstance(found, Response) else response(page.__name__, found)
     except Exception as error:
         message, status = explain(error)
         version = version or _version(visit, None)

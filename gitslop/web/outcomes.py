@@ -40,6 +40,16 @@ class Form:
     def optional(self, name: str) -> str | None:
         return self.text(name).strip() or None
 
+    def required(self, name: str) -> str:
+        if given := self.optional(name):
+            return given
+        raise BadInput(f"the field {name} is empty; fill it in")
+
+    @property
+    def basis(self) -> str:
+        """The state of the tracker that the page showed."""
+        return self.text("_basis")
+
     def number(self, name: str) -> int | None:
         given = self.optional(name)
         if given and not re.fullmatch("[0-9]{1,9}", given):
@@ -59,7 +69,7 @@ class Done(NamedTuple):
 
     message: str
     go_to: str | None = None  # An address, in place of the page that held the form.
-    undo: str | None = None  # A commit of the tracker, which the notice offers to take back.
+    can_undo: bool = False  # Whether to offer `undo` for what it wrote.
 
 
 @dataclass
@@ -67,6 +77,7 @@ class Outcome:
     done: Done  # If it was refused, the message says why.
     warnings: list[str]
     refused: Form | None = None
+    commit: str | None = None
     id: str = field(default_factory=lambda: secrets.token_hex(8))
 
 

@@ -34,6 +34,7 @@ class Visit:
     repository: KnownRepository
     outcome: Outcome | None = None  # Of the action that led here.
     version: str = ""
+    basis: str = ""  # What the page shows, for its forms; see tracker/bulk/seen.py.
     refusal_is_shown: bool = False
     prefix: str = field(init=False)
 

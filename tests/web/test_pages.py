@@ -78,7 +78,7 @@ def test_a_conflict_shows_both_values_and_the_command_that_settles_it(ada, grace
     sync_all(ada, grace)
     site = Site(ada)
     needs = site.page("/").one("#needs")
-    assert sorted(value.all("span")[0].text for value in needs.all(".value")) == [
+    assert sorted(needs.one(".sides").texts(".lines")) == [
         "Ada's $(touch pwned)",
         "Grace's `touch pwned`",
     ]

@@ -8,7 +8,7 @@ from gitslop.model import ids
 from gitslop.tracker.operation import writes
 from gitslop.tracker.tickets import configuring, plans, questions
 from gitslop.web.display import text
-from tests.web.conftest import _Parser
+from tests.web.conftest import Site, _Parser
 from tests.web.scene import record
 from tests.web.test_pages import PAGES
 
@@ -101,7 +101,8 @@ def test_an_id_from_another_clone_is_one_word_of_a_command(solo, site):
     id, odd = solo.new("Job"), "e-1; touch 'pwned' $(x)"
     change = {"question": {"text": "Why?"}}
     writes(lambda writer: writer.record(id, "question.asked", change, id=odd))(solo.api())
-    assert shlex.split(site.page("/questions").commands()[0]) == ["git", "slop", "answer", odd]
+    (command,) = Site(solo, read_only=True).page("/questions").commands()
+    assert shlex.split(command) == ["git", "slop", "answer", odd]
 
 
 @pytest.mark.parametrize("at", ["0001-01-01T00:00:00.000000Z", "9999-12-31T23:59:59.000000Z"])

@@ -143,6 +143,35 @@ def _start(writer: Writer, ticket: Ticket, worker: str) -> None:
     claiming.claim(writer, ticket, ids.random_id("s"), head=(None, None))
 
 
+def move(
+    writer: Writer,
+    ticket: Ticket,
+    place: Place,
+    *,
+    note: str | None = None,
+    outcome: str | None = None,
+    reason: str | None = None,
+) -> None:
+    """Record the command that takes the ticket to this place."""
+    match place.state:
+        case "review":
+            submitting.submit(writer, ticket.id, note=note)
+        case "done":
+            closing.record_done(writer, ticket.id, note=note, outcome=outcome)
+        case "dropped":
+            closing.record_drop(writer, ticket.id, reason=reason or "Dropped on the board")
+        case "open" if not ticket.live:
+            closing.record_reopen(writer, ticket.id, note=note)
+        case "open" if ticket.state != "draft":
+            closing.record_stop(writer, ticket.id, note=note)
+        case "in_progress":
+            _start(writer, ticket, _worker(writer, place))
+            if note:
+                editing.record_update(writer, ticket.id, progress=note)
+        case _:
+            editing.record_update(writer, ticket.id, state=place.state, progress=note)
+
+
 def _move(writer: Writer, seen: Ticket, card: _Card) -> bool:
     ticket, place, form = writer.view.ticket(card.id), card.block.place, card.block.form
     handle = writer.handle(card.id)
@@ -153,23 +182,7 @@ def _move(writer: Writer, seen: Ticket, card: _Card) -> bool:
             f"since the board was printed, someone else has moved {handle}, which is now "
             f"{ticket.state}; print the board again"
         )
-    match place.state:
-        case "in_progress":
-            _start(writer, ticket, _worker(writer, place))
-        case "review":
-            submitting.submit(writer, card.id)
-        case "done":
-            closing.record_done(writer, card.id, outcome=form.get("outcome"))
-        case "dropped":
-            closing.record_drop(
-                writer, card.id, reason=form.get("reason") or "Dropped on the board"
-            )
-        case "open" if not ticket.live:
-            closing.record_reopen(writer, card.id)
-        case "open" if ticket.state != "draft":
-            closing.record_stop(writer, card.id)
-        case _:
-            editing.record_update(writer, card.id, state=place.state)
+    move(writer, ticket, place, outcome=form.get("outcome"), reason=form.get("reason"))
     return True
 
 

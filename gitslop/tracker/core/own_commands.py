@@ -33,6 +33,7 @@ def recorded(workspace: Workspace) -> list[str]:
 
 
 def record(workspace: Workspace, commit: Oid) -> None:
+    workspace.last_commit = str(commit)
     with suppress(OSError):  # The write stands either way.
         _path(workspace).parent.mkdir(exist_ok=True)
         permissions.write_lines(_path(workspace), [*recorded(workspace)[-_KEPT:], str(commit)])

@@ -43,6 +43,7 @@ class Workspace:
         # False where nobody reads the warnings as the worker, whose news they would use up.
         self.gets_news = True
         self.has_sessions = True  # Whether those that this worktree started are the caller's.
+        self.last_commit: str | None = None  # Of the tracker, by a command in this workspace.
         self._given_actor = actor
         self._progress = progress
         self._open(path if isinstance(path, Location) else Location.find(path))

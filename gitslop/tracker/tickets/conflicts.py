@@ -49,10 +49,14 @@ def _of_field(ticket: Ticket, handle: str, rivals: Rivals) -> Conflict:
     )
 
 
+def sharing_slug(reader: Reader, slug: str) -> list[str]:
+    """The tickets that have this slug, the oldest first."""
+    sql = "SELECT id FROM tickets WHERE slug = ? ORDER BY created_at, id"
+    return reader.index.column(sql, slug)
+
+
 def _of_slug(reader: Reader, slug: str, ticket_id: str | None = None) -> Conflict:
-    sharing = reader.index.column(
-        "SELECT id FROM tickets WHERE slug = ? ORDER BY created_at, id", slug
-    )
+    sharing = sharing_slug(reader, slug)
     ticket_id = ticket_id or sharing[-1]
     return Conflict(
         ticket=ticket_id,

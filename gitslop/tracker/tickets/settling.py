@@ -10,6 +10,7 @@ from gitslop.model.events import Change
 from gitslop.model.registers import Write
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.code import refresh
+from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer
@@ -35,21 +36,27 @@ def _chosen(ticket: Ticket, name: str, field: str, keep: int) -> Write:
     return rivals[field][keep - 1]
 
 
-@writes
-def _settle(writer: Writer, ref: str, field: str, keep: int) -> Settled:
+def obstacle(reader: Reader, ticket: Ticket, field: str, value: Any) -> str | None:
+    """Say why a value that doesn't show at present can't be kept, if it can't."""
+    if field == "state" and (ticket.live or value not in lifecycle.CLOSED):
+        return (
+            f"{reader.handle(ticket.id)} is {ticket.state}, and only its own command can make it "
+            f"{value}; use start, stop, review, done, drop or reopen"
+        )
+    if field == "slug" and value and inputs.free_slug(reader, value) != value:
+        return f"another ticket has the slug {value} now; keep a different one"
+    return None
+
+
+def record_settle(writer: Writer, ref: str, field: str, keep: int) -> Settled:
     shared = ref == ids.PROJECT and field.startswith(_OF_THE_PROJECT)
     ticket = writer.project() if shared else writer.find(ref)
     name = writer.handle(ticket.id)
     writer.refuse_if_displaced(ticket)
     value = _chosen(ticket, name, field, keep).value
     change: Change = {"unset": [field]} if value is None else {"set": {field: value}}
-    if field == "state" and keep > 1 and (ticket.live or value not in lifecycle.CLOSED):
-        raise Refused(
-            f"{name} is {ticket.state}, and only its own command can make it {value}; "
-            "use start, stop, review, done, drop or reopen"
-        )
-    if field == "slug" and keep > 1 and value and inputs.free_slug(writer, value) != value:
-        raise Refused(f"another ticket has the slug {value} now; keep a different one")
+    if keep > 1 and (why := obstacle(writer, ticket, field, value)):
+        raise Refused(why)
     if field == "plan" and value:
         plans.set_steps(writer, ticket, value)
     else:
@@ -59,6 +66,11 @@ def _settle(writer: Writer, ref: str, field: str, keep: int) -> Settled:
         field=field,
         value=conflicts.decoded(field, value),
     )
+
+
+def follow_up(workspace: Workspace, field: str) -> None:
+    if field == "setting.base_branch":
+        refresh.rescan(workspace)
 
 
 @operation
@@ -73,7 +85,6 @@ def settle(
     Without N it keeps the first value, which is the one that shows. For a memory or a setting, REF
     is `project`. Setting the field in any other way settles it too.
     """
-    settled = _settle(workspace, ref, field, keep)
-    if field == "setting.base_branch":
-        refresh.rescan(workspace)
+    settled = writes(record_settle)(workspace, ref, field, keep)
+    follow_up(workspace, field)
     return settled

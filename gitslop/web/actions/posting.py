@@ -40,7 +40,8 @@ def _act(console: Console, request: Request, form: Form) -> Outcome:
             raise NotFound(f"there is no action {name!r}")
         visit = Visit(request, console, console.find(request.path_params.get("repository")))
         visit.workspace.warn = warnings.append
-        return Outcome(ACTIONS[name](visit, form), warnings)
+        done = ACTIONS[name](visit, form)
+        return Outcome(done, warnings, commit=visit.workspace.last_commit)
     except Exception as error:
         return Outcome(Done(explain(error)[0]), warnings, refused=Form(form.fields))
 

@@ -6,11 +6,23 @@ A `SlopError` is a refusal: the page comes back with the reason and with what wa
 
 from collections.abc import Callable
 
-from gitslop.web.actions import needs
+from gitslop.web.actions import needs, tickets
 from gitslop.web.outcomes import Done, Form
 from gitslop.web.request import Visit
 
 ACTIONS: dict[str, Callable[[Visit, Form], Done]] = {
     "answer": needs.answer,
     "comment": needs.comment,
+    "hand-back": needs.hand_back,
+    "settle": needs.settle,
+    "keep-slug": needs.keep_slug,
+    "unlink": needs.unlink,
+    "reschedule": needs.reschedule,
+    "heal": needs.heal,
+    "new": tickets.new,
+    "edit": tickets.edit,
+    "move": tickets.move,
+    "change-several": tickets.change_several,
+    "attach": tickets.attach,
+    "undo": tickets.undo,
 }

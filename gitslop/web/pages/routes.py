@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
+from starlette.responses import Response
+
 from gitslop.errors import NotFound
-from gitslop.web.pages import history, lists, overview, relations, review, ticket
+from gitslop.web.pages import editing, history, lists, overview, relations, review, ticket
 from gitslop.web.request import Context, Visit
 
 
@@ -11,10 +13,13 @@ def missing(visit: Visit) -> Context:
     raise NotFound(f"there is no page at {visit.request.url.path}")
 
 
-ROUTES: dict[str, Callable[[Visit], Context]] = {
+ROUTES: dict[str, Callable[[Visit], Context | Response]] = {
     "/": overview.overview,
     "/tickets": lists.tickets,
     "/tickets/{ref:path}": ticket.ticket,
+    "/new": editing.edit,
+    "/edit/{ref:path}": editing.edit,
+    "/attachments/{ref}/{name}": editing.attachment,
     "/board": lists.board,
     "/tree": relations.tree,
     "/graph": relations.graph,

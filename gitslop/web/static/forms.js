@@ -6,9 +6,12 @@ function showOutcome(form, url, html) {
   if (!here) return location.assign(url);
   outcome = url.searchParams.get("outcome");
   const refused = html.includes(`id="refusal-${outcome}"`);
-  form.toggleAttribute("data-refused", refused);
-  if (!refused) form.reset();
+  if (!refused) {
+    form.removeAttribute("data-refused");
+    form.reset();
+  }
   show(html, form);
+  // Again, since until now its defaults may have been what was typed before a refusal.
   if (!refused) form.reset();
   $(`#refusal-${outcome}`)?.scrollIntoView({ block: "nearest" });
 }
@@ -17,7 +20,7 @@ document.addEventListener("submit", async (event) => {
   const form = event.target;
   if (!form.matches("[method=post]")) return;
   event.preventDefault();
-  if (form.ariaBusy) return;
+  if (form.ariaBusy) return toast("Still working on it…");
   const fields = new FormData(form, event.submitter);
   const body = form.matches("[enctype]") ? fields : new URLSearchParams(fields);
   const address = event.submitter?.getAttribute("formaction") || form.getAttribute("action");
@@ -40,11 +43,18 @@ document.addEventListener("submit", async (event) => {
 
 document.addEventListener("click", (event) => {
   // A double click's second half may land on the button that has taken the first one's place.
-  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
+  if (event.detail > 1 && event.target.closest("button")?.form?.matches("[method=post]")) event.preventDefault();
   if (event.target.id !== "dismiss") return;
   event.preventDefault();
   outcome = null;
   $("#outcome").remove();
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.id === "select-all") {
+    for (const box of document.querySelectorAll("#rows input")) box.checked = target.checked;
+  }
+  for (const kept of document.querySelectorAll(".outdated")) if (!holdsInput(kept)) kept.remove();
 });
 
 document.addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {

@@ -13,9 +13,13 @@ function isChanged(field) {
 // Whether the node holds input to an action that hasn't been carried out.
 function holdsInput(node) {
   if (node.nodeType !== Node.ELEMENT_NODE) return false;
-  return [node, ...node.querySelectorAll("input, textarea, select")].some(
-    (field) => field.form?.matches("[method=post]") && "value" in field && !field.matches("button, option") &&
-      (isChanged(field) || field.form.matches("[aria-busy], [data-refused]")),
+  const isKept = (field) => field.checked || (field.matches("textarea, [type=text]") && field.value);
+  const own = node.nodeName === "FORM" ? node.elements : node.querySelectorAll("input, textarea, select");
+  return [node, ...own].some(
+    (field) =>
+      field.matches("input, textarea, select") &&
+      field.form?.matches("[method=post]") &&
+      (isChanged(field) || field.form.ariaBusy || (field.form.matches("[data-refused]") && isKept(field))),
   );
 }
 
@@ -26,6 +30,7 @@ function morph(node, fresh, sent) {
     if (node.nodeValue !== fresh.nodeValue) node.nodeValue = fresh.nodeValue;
     return;
   }
+  if (node.dataset.keep && node.dataset.keep === fresh.dataset.keep) return;
   if (node.isEqualNode(fresh)) return;
   // Its hidden fields say what the person saw when they began, so they stay too.
   if (node.nodeName === "FORM" && node !== sent && holdsInput(node)) return;
@@ -40,7 +45,7 @@ function morph(node, fresh, sent) {
   const pairs = [...fresh.childNodes].map((child) => [spare.get(kind(child))?.shift(), child]);
   const outdated = new Set();
   for (const unused of [...spare.values()].flat()) {
-    if (node !== sent && holdsInput(unused)) outdated.add(unused);
+    if (holdsInput(unused)) outdated.add(unused);
     else unused.remove();
   }
   for (const each of outdated) each.classList.add("outdated");
