@@ -83,9 +83,9 @@ def test_a_conflict_shows_both_values_and_the_command_that_settles_it(ada, grace
         "Grace's `touch pwned`",
     ]
     assert site.page(f"/tickets/{id}").one("#conflicts").commands() == needs.commands()
-    second = needs.all(".value")[1]
+    second = needs.one(".sides").all("li")[1]
     ada.run("sh", "-c", second.commands()[0])
-    assert ada.show(id)["name"] == second.all("span")[0].text
+    assert ada.show(id)["name"] == second.one(".lines").text
     assert "Nothing needs you" in site.page("/").text
 
 
