@@ -21,7 +21,8 @@ def test_every_command_on_tickets_has_a_documented_method():
     fronts = {"edit", "setup", "mcp", "web", "run", "groom", "eval"}
     plumbing = {"help", "hook", "schema", "completion"}
     for name in set(names()) - fronts - plumbing:
-        assert getattr(Tracker, "import_" if name == "import" else name).__doc__, name
+        method = {"import": "import_", "forge": "forge_sync"}.get(name, name)
+        assert getattr(Tracker, method).__doc__, name
 
 
 def test_one_tracker_sees_what_others_do_meanwhile(solo):
