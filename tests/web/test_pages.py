@@ -76,7 +76,7 @@ def test_a_conflict_shows_both_values_and_the_command_that_settles_it(ada, grace
     ada.api().update(id, name="Ada's $(touch pwned)")
     grace.api().update(id, name="Grace's `touch pwned`")
     sync_all(ada, grace)
-    site = Site(ada)
+    site = Site(ada, read_only=True)
     needs = site.page("/").one("#needs")
     assert sorted(needs.one(".sides").texts(".lines")) == [
         "Ada's $(touch pwned)",
