@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from gitslop.errors import BadInput
 from gitslop.forge import tokens
-from gitslop.forge.address import Address, Kind, check, is_run_by_github
+from gitslop.forge.address import Address, Kind, check, is_loopback, is_run_by_github
 from gitslop.forge.errors import Unavailable
 from gitslop.forge.interface import Forge
 from gitslop.git.location import Location
@@ -56,9 +56,10 @@ def find_api(location: Location, url: str, *, given: bool) -> tuple[Kind, str]:
     if kind := _PATHS.get(url[-len("/api/v1") :]):
         return kind, url
     path = _answering_path(location, url, [""] * given + list(_PATHS))
-    if path is None and not given:
+    is_relay = given and is_loopback(url) and not parts.path
+    if path is None and not is_relay:
         raise BadInput(
-            f"{url} doesn't answer as GitHub, Gitea or Forgejo do; "
-            "if it is one, give its API's address with --api"
+            f"{url} doesn't answer as GitHub, Gitea or Forgejo do; if it is one, give --api "
+            "https://HOST/api/v1, or https://HOST/api/v3 for GitHub Enterprise"
         )
     return _PATHS.get(path or "", "github"), url + (path or "")

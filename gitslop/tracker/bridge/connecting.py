@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 
 from gitslop.errors import BadInput
 from gitslop.forge import opening
 from gitslop.forge.address import Address, Kind
-from gitslop.forge.errors import Forbidden, ForgeFailed
+from gitslop.forge.errors import Forbidden, ForgeFailed, Missing
+from gitslop.forge.interface import Forge
 from gitslop.model.base import Model
 from gitslop.tracker.bridge import connection
 from gitslop.tracker.code import base_branch
@@ -57,6 +58,16 @@ def _find(workspace: Workspace, remote: str | None, api: str | None) -> Address:
     return Address(kind, api, found["name"])
 
 
+def _refusal_of_issues(forge: Forge) -> str | None:
+    """Return why the token may not read issues, if its scopes leave them out."""
+    try:
+        with suppress(Missing):
+            forge.issue(1)
+    except Forbidden as refusal:
+        return f"the token from {forge.token_source} can't read issues: {refusal}"
+    return None
+
+
 @operation
 def forge_connect(workspace: Workspace, *, api: str | None = None) -> Connected:
     """Find the forge from the code's remote, and check the token. Nothing travels yet."""
@@ -69,6 +80,8 @@ def forge_connect(workspace: Workspace, *, api: str | None = None) -> Connected:
             user = forge.user()
         except Forbidden:
             user = None
+        if refusal := _refusal_of_issues(forge):
+            workspace.warn(refusal)
         connection.save(workspace, address._replace(repository=repository.name), repository.id)
         return Connected(
             kind=address.kind,
@@ -102,6 +115,8 @@ def findings(workspace: Workspace) -> Iterator[tuple[str, str]]:
             if not (repository := forge.repository()).writable:
                 problem = f"the token from {forge.token_source} can't write to {repository.name}"
                 yield problem, "Use the token of someone with write access"
+            if refusal := _refusal_of_issues(forge):
+                yield refusal, "Give the token access to issues"
     except ForgeFailed as error:
         problem, _, fix = str(error).rpartition("; ")
         yield problem or fix, fix if problem else "git slop forge connect"

@@ -106,9 +106,11 @@ class Poller:
             self._workspace = Workspace(location, warn=self._warn)
             self._workspace.gets_news, self._workspace.session = False, None
         workspace = self._workspace
-        if connection.address(workspace):
+        if connection.address(workspace) and not pace.wait_left(workspace, polling=True):
             with suppress(exchange.NoTurn), connection.turn(workspace, queue=False):
-                if not pace.wait_left(workspace, polling=True):
+                if not pace.wait_left(
+                    workspace, polling=True
+                ):  # Another process may have been first.
                     _exchange(workspace)
                     return True
         return False

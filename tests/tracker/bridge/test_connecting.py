@@ -1,6 +1,10 @@
 """`forge connect`, `forge disconnect`, and `doctor`. tests/real runs these on Gitea too."""
 
+import pytest
+
+from gitslop.errors import BadInput
 from tests.support.forge import front
+from tests.support.forge.github import GitHubSite
 
 
 def test_connect_says_what_will_travel_and_stores_no_token(site, monkeypatch):
@@ -28,6 +32,9 @@ def test_the_forge_is_found_from_the_remote_before_any_token_is_sent(site):
     ada = site.clone(connect=False)
     ada.git("remote", "add", "code", f"{site.front.url}/{site.name}.git")
     ada.git("config", "slop.codeRemote", "code")
+    with pytest.raises(BadInput, match="doesn't answer as GitHub, Gitea or Forgejo"):
+        ada.api().forge_connect(api=f"{site.front.url}/{site.name}")
+    assert not any("authorization" in each.headers for each in site.front.requests)
     found = ada.api().forge_connect()
     assert (found.kind, found.api, found.repository) == (site.kind, site.api, site.name)
     probes = [each for each in site.front.requests if each.path.endswith(("/meta", "/version"))]
@@ -41,6 +48,14 @@ def test_connect_warns_of_tickets_that_are_kept_apart(site, world):
     assert "may be more private" in ada.slop("forge", "connect", "--api", site.api).out
 
 
+def test_a_relay_to_github_gets_its_token(world, gh, monkeypatch):
+    relay = GitHubSite(world, prefix="")
+    monkeypatch.setenv("GH_TOKEN", relay.tokens["grace"])
+    with relay.front:
+        found = relay.clone(connect=False).api().forge_connect(api=relay.api)
+    assert (found.kind, found.user, found.token_source) == ("github", "grace", "GH_TOKEN")
+
+
 def test_a_rename_is_followed_and_kept(site):
     ada = site.clone()
     site.rename(f"{site.name.partition('/')[2]}-new")
@@ -51,6 +66,9 @@ def test_a_rename_is_followed_and_kept(site):
 def test_doctor_checks_the_connection(site):
     ada = site.clone()
     assert ada.api().doctor().findings == []
+    site.front.inject("/issues", front.answer(403, "Lacks a scope"))
+    [finding] = ada.api().doctor().findings
+    assert "can't read issues" in finding.problem
     site.sign_in(ada, "ruth")
     [finding] = ada.api().doctor().findings
     assert f"can't write to {site.name}" in finding.problem
