@@ -74,6 +74,7 @@ class Call:
             allow_secret=self.allow_secret,
             warn=warn,
             progress=progress_bar,
+            tell=lambda text: print(text, file=sys.stderr, flush=True),
         )
 
     def close(self) -> None:

@@ -87,6 +87,33 @@ class Usage(TypedDict, total=False):
     seconds: float
 
 
+class Exchanged(TypedDict, total=False):
+    """One field or comment, as it last was on both sides. See mirror.py."""
+
+    ours: str  # The event that holds it.
+    theirs: str  # A digest of the forge's text, or the issue's state.
+    altered: bool  # The forge didn't keep our text as it was.
+    held: str  # The event in which the forge's text waits for a person.
+    updated: Time
+
+
+class StoredIssue(TypedDict, total=False):
+    repository: str
+    number: Integer
+    updated: Time
+    parts: dict[str, Exchanged]
+    labels: list[str]
+    ignored_labels: list[str]
+    sender: str
+    user: str
+    gone: str
+
+
+class HeldText(TypedDict):
+    part: str
+    text: str
+
+
 class Effects(TypedDict, total=False):
     """What an event may record besides setting fields."""
 
@@ -105,6 +132,10 @@ class Effects(TypedDict, total=False):
     imported_at: Time
     via: str
     redacts: list[str]
+    issue: StoredIssue
+    held: HeldText
+    decides: list[str]
+    outsider: bool
 
 
 class Change(Effects, total=False):
@@ -158,4 +189,5 @@ def _all_writes(change: Change) -> Iterator[tuple[str, Any]]:
 
 
 def payload(event: Event) -> dict[str, Any]:
-    return {key: value for key, value in event.items() if key not in ENVELOPE}
+    """What the event does. Held text is left out, since agents read this too."""
+    return {key: value for key, value in event.items() if key not in ENVELOPE and key != "held"}

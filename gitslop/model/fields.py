@@ -178,6 +178,10 @@ class Changes(Fields, total=False):
     clear_parent: Annotated[bool, Arg("Remove the parent")]
     undefer: Annotated[bool, Arg("End the deferral")]
     clear_meta: Texts
+    accept: Annotated[
+        Texts, Arg("Let agents see a held text from the forge, or all", "ID", mcp=False)
+    ]
+    dismiss: Annotated[Texts, Arg("Set a held text aside, or all", "ID", mcp=False)]
 
 
 def _by_key(*entries: Stored) -> dict[str, Stored]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from gitslop.tracker.admin import copies, health, repair, setup, sync, watching
 from gitslop.tracker.bridge import connecting, syncing
+from gitslop.tracker.bridge.issues import publishing
 from gitslop.tracker.bulk import apply, board, board_edits, undo
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.review import approving, checks, landing, links, series, submitting
@@ -235,6 +236,7 @@ class Tracker(Workspace):
 
     forge_connect = connecting.forge_connect
     forge_disconnect = connecting.forge_disconnect
+    forge_publish = publishing.forge_publish
     forge_sync = syncing.forge_sync
 
     import_ = importing.import_

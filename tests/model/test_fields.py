@@ -42,6 +42,7 @@ def test_the_table_has_exactly_the_keys_of_the_documented_format():
 def test_every_argument_of_update_is_stored_somewhere():
     clearing = {field.cleared_by for field in fields.VALUES.values()}
     handled_apart = {"blocks", "spec", "meta", "clear_meta", "progress", "state"}
+    handled_apart |= {"accept", "dismiss"}
     stored = {*fields.ARGUMENTS, *SET_FIELDS, *clearing, *handled_apart}
     assert fields.Changes.__annotations__.keys() - stored == set()
 

@@ -8,10 +8,12 @@ from gitslop.model import ids
 from gitslop.model.arguments import Arg
 from gitslop.tracker.bridge import connecting, syncing
 from gitslop.tracker.bridge.connecting import Connected, Disconnected
+from gitslop.tracker.bridge.issues import publishing
+from gitslop.tracker.bridge.issues.publishing import Published
 from gitslop.tracker.bridge.syncing import ForgeSynced
 from gitslop.tracker.core.describe import counted
 
-_ACTIONS = ("connect", "disconnect", "sync")
+_ACTIONS = ("connect", "disconnect", "publish", "sync")
 _MOST_SHOWN = 50
 
 
@@ -47,6 +49,12 @@ def _disconnected(page: Page, done: Disconnected) -> None:
         page.line("This clone isn't connected to a forge.")
 
 
+def _published(page: Page, done: Published) -> None:
+    for each in done.issues:
+        what = "now has" if each.created else "already has"
+        page.line(f"{each.ticket.handle} {what} ", Styled(each.url, "cyan"))
+
+
 def _synced(page: Page, done: ForgeSynced) -> None:
     page.table(
         [each.direction, ids.handle(each.ticket) if each.ticket else "", each.what, each.url or ""]
@@ -62,26 +70,31 @@ def _synced(page: Page, done: ForgeSynced) -> None:
 def forge(
     call: Call,
     action: Annotated[str, Arg(", ".join(_ACTIONS), "ACTION")],
+    refs: Annotated[list[str] | None, Arg("With publish, the tickets", "[REF]...")] = None,
     *,
     api: Annotated[str | None, Arg("With connect, the API's address", "URL")] = None,
     dry_run: Annotated[bool, Arg("With sync, only show what would travel")] = False,
-) -> Connected | Disconnected | ForgeSynced:
+) -> Connected | Disconnected | Published | ForgeSynced:
     """Bridge to GitHub, Gitea or Forgejo.
 
     connect finds the forge from the code's remote, checks the token, and says what will travel.
-    sync exchanges issues, and reads the state of merge requests. Once a clone is connected, the
-    commands sync, watch, web and run do that too.
+    publish gives tickets an issue each, which mirrors their name, details, labels, state and
+    comments. sync exchanges issues, and reads the state of merge requests. Once a clone is
+    connected, the commands sync, watch, web and run do that too.
     """
     if action not in _ACTIONS:
         raise BadInput(f"there is no `forge {action}`; the actions are {', '.join(_ACTIONS)}")
     for flag, given, owner in (
         ("--api", api is not None, "connect"),
+        ("a ticket", bool(refs), "publish"),
         ("--dry-run", dry_run, "sync"),
     ):
         if given and action != owner:
             raise BadInput(f"{flag} goes with `forge {owner}`")
     if action == "connect":
         return call.emit(connecting.forge_connect(call.workspace, api=api), _connected)
+    if action == "publish":
+        return call.emit(publishing.forge_publish(call.workspace, refs or ()), _published)
     if action == "disconnect":
         return call.emit(connecting.forge_disconnect(call.workspace), _disconnected)
     return call.emit(syncing.forge_sync(call.workspace, dry_run=dry_run), _synced)

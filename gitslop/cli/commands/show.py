@@ -123,6 +123,16 @@ def _render_attachments(page: Page, ticket: Detail) -> None:
     page.line(Styled(f"  (`git slop attach {ticket.handle} --get NAME` prints one)", "dim"))
 
 
+def _render_held(page: Page, shown: Shown) -> None:
+    page.heading("From the forge, and hidden from agents")
+    for held in shown.ticket.held:
+        what = f"comment by {held.by}" if held.kind == "comment" else f"new {held.kind}"
+        page.line(Styled(f"  {held.id}  {what}, {age(held.at)}", "dim"))
+        _render_note(page, shown, held.text)
+    command = f"git slop update {shown.ticket.handle} --accept ID"
+    page.line(Styled(f"  (`{command}` takes one, and --dismiss ID sets it aside)", "dim"))
+
+
 def _render_ticket(page: Page, shown: Shown) -> None:
     ticket = shown.ticket
     headline(page, ticket)
@@ -150,6 +160,8 @@ def _render_ticket(page: Page, shown: Shown) -> None:
         for note in ticket.notes:
             page.line(Styled(f"  {note.by}, {age(note.at)}", "dim"))
             _render_note(page, shown, note.text)
+    if ticket.held:
+        _render_held(page, shown)
 
 
 @renders("Looking", show, each=one_by_one(show))

@@ -41,9 +41,12 @@ _KEPT_FIELDS = (
     "redacts",
     "undoes",
     "withheld",
+    "issue",
+    "decides",
+    "outsider",
 )
 _KEPT_MEMBERS = (*EDGE_FIELDS, "aliases")
-_KEPT_PARTS = ("after", "commit", "head", "fork", "digest")
+_KEPT_PARTS = ("after", "commit", "head", "fork", "digest", "part")
 _BLANKED_FIELDS = ("note", "failure", "question", "check", "claim", "usage")
 # A placeholder in these parts of a value would pass for a real branch, address, program or person.
 _CLEARED_PARTS = (

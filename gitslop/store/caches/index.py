@@ -12,6 +12,7 @@ from pygit2 import Oid
 
 from gitslop.model import fields, ids, lanes, lifecycle, needs, usage
 from gitslop.model.events import EDGE_FIELDS
+from gitslop.model.mirror import Mirror
 from gitslop.model.text import similarity, slugs, words
 from gitslop.model.ticket import Ticket
 from gitslop.store.caches import conditions, keys, waits
@@ -134,6 +135,7 @@ def entry_of(ticket: Ticket) -> IndexEntry:
         "change": _changed_files(ticket) if ticket.claims and not landing else (),
         "lane": filter(None, [lanes.stage(ticket)]),
         "question": [asked["id"] for asked in ticket.questions()],
+        **(mirror.names() if (mirror := Mirror.of(ticket)) else {}),
     }
     return IndexEntry(
         id,

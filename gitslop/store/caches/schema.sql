@@ -63,6 +63,8 @@ CREATE INDEX by_close ON tickets (state_at, state) WHERE {IS_CLOSED};
 CREATE INDEX with_questions ON tickets (state) WHERE has_open_question = 1;
 CREATE INDEX with_conflicts ON tickets (state) WHERE conflicted = 1;
 CREATE INDEX with_reverts ON tickets (state) WHERE reverted IS NOT NULL;
+CREATE INDEX by_cost ON tickets (cost_usd, input_tokens, output_tokens, unpriced_tokens)
+    WHERE input_tokens + output_tokens + cost_usd > 0;
 
 -- `inside` marks a blocker within the blocked ticket's own subtree.
 CREATE TABLE edges (
@@ -72,7 +74,7 @@ CREATE INDEX by_target ON edges (dst, kind);
 
 -- The keys of labels, scopes and `meta`, imported ids, commits, question ids, the words of live
 -- tickets' names, former slugs and link targets, the branches on which live tickets were started,
--- the files of unlanded changes, and the stages of runners' lanes.
+-- the files of unlanded changes, the stages of runners' lanes, and what model/mirror.py names.
 CREATE TABLE names (ticket TEXT, kind TEXT, name TEXT, PRIMARY KEY (ticket, kind, name))
     WITHOUT ROWID;
 CREATE INDEX by_name ON names (kind, name);

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 
 from gitslop.forge.interface import Forge
 from gitslop.tracker.bridge.changes import Change
+from gitslop.tracker.bridge.issues.half import exchange_issues
 from gitslop.tracker.core.workspace import Workspace
 
 # It takes `dry_run`, and yields each change once it is made. It deals with `Declined` itself.
 Half = Callable[[Workspace, Forge, bool], Iterator[Change]]
 
-HALVES: list[Half] = []
+HALVES: list[Half] = [exchange_issues]

@@ -16,6 +16,7 @@ from gitslop.model import fields, ids, lifecycle
 from gitslop.model.arguments import Arg
 from gitslop.model.base import TRACKER_ACTOR, Actor, Model
 from gitslop.model.events import SET_FIELDS, Change, Event, writes
+from gitslop.model.mirror import Mirror
 from gitslop.model.text import redaction
 from gitslop.model.ticket import Ticket
 from gitslop.store.tree import layout
@@ -47,6 +48,8 @@ _STAYS = {
     "review.approved": _VERDICT,
     "review.changes_requested": _VERDICT,
     "session.takeover": "a takeover stands; its earlier worker can take the ticket over again",
+    "issue.requested": "an issue stays; close or delete it on the forge",
+    "issue.accepted": "accepted text stays; edit it, or `git slop redact {id}`",
     "event.redacted": "redacted text is gone for good",
     "note": "a note stays; `git slop redact {id}` removes its text",
     "question": "a question stays; close it with `git slop answer {id}`",
@@ -237,7 +240,9 @@ class _Undoing:
         waiting = self.writer.pointing_at(now.id, "blocked_by")
         waiting += index.column("SELECT id FROM tickets WHERE parent = ?", now.id)
         outside = self.writer.rows(id for id in waiting if id not in self.logs)
-        if since := [e for e in part.later if e["actor"] != TRACKER_ACTOR or "rests_on" in e]:
+        if Mirror.of(now):
+            self._leave(part, "it has an issue on the forge, which dropping it would close")
+        elif since := [e for e in part.later if e["actor"] != TRACKER_ACTOR or "rests_on" in e]:
             self._leave(part, f"it was changed since by {_who(since)}")
         elif live := [row.handle for row in outside if row.state in lifecycle.LIVE]:
             self._leave(part, f"{live[0]} was linked to it since")

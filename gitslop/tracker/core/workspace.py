@@ -17,6 +17,10 @@ def _log_warning(text: str) -> None:
     logging.getLogger("gitslop").warning("%s", text)
 
 
+def _log_step(text: str) -> None:
+    logging.getLogger("gitslop").info("%s", text)
+
+
 class Workspace:
     def __init__(
         self,
@@ -28,18 +32,20 @@ class Workspace:
         allow_secret: bool = False,
         warn: Callable[[str], None] = _log_warning,
         progress: Progress = no_progress,
+        tell: Callable[[str], None] = _log_step,
     ) -> None:
         """Open the repository at `path`, or the current one.
 
         `actor`, `session` and `offline` stand in for SLOP_ACTOR, SLOP_SESSION and SLOP_OFFLINE.
         `allow_secret` lets writes through whose text only looks like a credential.
-        `warn` receives what the command line would print on stderr.
+        `warn` receives what the command line would print on stderr, and `tell` how far a long wait
+        for the network has got.
         """
         self.session = session or os.environ.get("SLOP_SESSION") or None
         self.offline = offline or is_true(os.environ.get("SLOP_OFFLINE"))
         self.allow_secret = allow_secret
         self.harness = identity.detect_harness()
-        self.warn = warn
+        self.warn, self.tell = warn, tell
         # False where nobody reads the warnings as the worker, whose news they would use up.
         self.gets_news = True
         self.has_sessions = True  # Whether those that this worktree started are the caller's.
@@ -82,6 +88,12 @@ class Workspace:
     @property
     def actor(self) -> str:
         return identity.actor(self._given_actor, self.location.config, self.harness)
+
+    @property
+    def is_person(self) -> bool:
+        """Whether a person reads the result. In an agent's shell, whatever the actor, it's not."""
+        named = self._given_actor or os.environ.get("SLOP_ACTOR", "")
+        return not (self.harness or named.strip().startswith("agent:"))
 
     @property
     def remote(self) -> Remote | None:

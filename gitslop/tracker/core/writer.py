@@ -1,6 +1,7 @@
 """What an operation writes through. All that it records becomes one commit, or none."""
 
 from gitslop.errors import Refused
+from gitslop.model import mirror
 from gitslop.model.events import Change
 from gitslop.model.text import limits
 from gitslop.model.ticket import Ticket
@@ -46,6 +47,11 @@ class Writer(Reader):
         if self.via:
             change = {**change, "via": self.via}
         ticket = self.view.ticket(log_id)
+        if mirror.lets_agents_in(ticket, change) and not self.workspace.is_person:
+            raise Refused(
+                f"{self.handle(ticket.id)} is from someone without write access to the forge, so "
+                "only a person can open it; ask one with `git slop ask`"
+            )
         session = self.session_on(ticket) if ticket.active_claim and id is None else None
         if session and (self.holds(ticket) or ticket.displaced(session)):
             change = {"session": session, **change}

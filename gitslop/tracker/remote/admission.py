@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, cast
 
 from gitslop.errors import BadInput, SlopError
-from gitslop.model import fields, ids, lifecycle, validation
+from gitslop.model import fields, ids, lifecycle, mirror, validation
 from gitslop.model.base import TRACKER_ACTOR
 from gitslop.model.events import SET_FIELDS, Event, position, writes
 from gitslop.model.text import credentials, limits, slugs
@@ -24,6 +24,7 @@ _EVENT_ID = re.compile(f"e-[{ids.ALPHABET}]{{{ids.LENGTH}}}")
 # A clock near the largest integer would leave no number for the ticket's next event.
 _HIGHEST_CLOCK = 2**32
 _LANDING_KEYS = ("landing", "reverted")
+_OF_THE_BRIDGE = ("issue", "held", "decides", "outsider")
 _OPEN_TABLES = ("answer", "commit", "found", "meta", "pending", "request", "tick", "work")
 
 
@@ -103,6 +104,10 @@ def _forbidden(held: Ticket, known: set[str], event: Event) -> str | None:
     keys = [key for key, _ in writes(event)]
     if "state" in keys and not closes.isdisjoint(event.get("replaces", ())):
         return "reopen a ticket"
+    if event["verb"].startswith("issue.") or not event.keys().isdisjoint(_OF_THE_BRIDGE):
+        return "speak for the forge"
+    if mirror.lets_agents_in(held, event):
+        return "open an outsider's issue to agents"
     if "check" in event:
         return "record a check"
     if "rests_on" in event:

@@ -167,12 +167,16 @@ def record_reopen(writer: Writer, ref: Ref, *, note: Note = None) -> Row:
     """Open closed tickets again."""
     ticket = writer.find(ref)
     state = lifecycle.target_of("reopen", ticket.state, writer.handle(ticket.id))
-    # What described the earlier round of work must not close or gate the next.
+    more = forgetting_last_round(ticket) | _noting(note)
+    return move(writer, ticket, "ticket.reopened", {"state": state}, more).ticket
+
+
+def forgetting_last_round(ticket: Ticket) -> Change:
+    """Clear what described the earlier round of work, which must not close or gate the next."""
     past = ["outcome", "reason", "landing", "reverted", "approval", "head", "mr", "request"]
     past += [f"pending.{sha}" for sha in ticket.keys_of("pending")]
     stale = [key for key in past if ticket.get(key) is not None]
-    more: Change = {"unset": stale} if stale else {}
-    return move(writer, ticket, "ticket.reopened", {"state": state}, more | _noting(note)).ticket
+    return {"unset": stale} if stale else {}
 
 
 reopen = hands_off(record_reopen)

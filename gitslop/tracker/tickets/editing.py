@@ -17,7 +17,7 @@ from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer
 from gitslop.tracker.operation import Batch, each, hands_off, operation, writes
-from gitslop.tracker.tickets import inputs
+from gitslop.tracker.tickets import accepting, inputs
 
 _NEIGHBOURS = 3
 _COMMAND_FOR = {
@@ -155,6 +155,9 @@ def record_update(writer: Writer, ref: str, **given: Unpack[Changes]) -> Row:
     if "adhoc" not in found and all(value is False for value in found.values()):
         raise BadInput("nothing to change; see `git slop help update` for the fields")
     ticket = writer.find(ref)
+    if "accept" in found or "dismiss" in found:
+        accepting.decide(writer, ticket, found.get("accept", ()), found.get("dismiss", ()))
+        ticket = writer.view.ticket(ticket.id)
     base = _state_to_write(writer, ticket, found["state"]) if "state" in found else {}
     write(writer, ticket, "ticket.updated", found, base)
     return writer.row(ticket.id)

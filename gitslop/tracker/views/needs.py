@@ -26,6 +26,9 @@ Kind = Literal["question", "problem", "conflict", "failure", "review", "overdue"
 Mine = Annotated[bool, Arg("Only what is asked of you, or on tickets that you own or work on")]
 
 _LONGEST_TEXT = 300
+# Whoever reads a draft to open it sees its held text too.
+_WITH_HELD_TEXT = f"""SELECT id, t.name, n.name FROM names n CROSS JOIN tickets t ON id = ticket
+    WHERE kind = 'held' AND NOT {state_in("draft")}"""
 
 
 class Work(Row):
@@ -181,6 +184,15 @@ def _problems(reader: Reader, mine: bool, limit: int) -> Found:
                 condition="if the work is finished",
             )
             for id, reason in doubts.of_reviews(reader)
+        ),
+        *(
+            Problem(
+                ticket=id,
+                name=name,
+                reason=f"text from the forge waits for a person to accept it ({latest})",
+                fix=f"git slop show {reader.handle(id)}",
+            )
+            for id, name, latest in reader.index.all(_WITH_HELD_TEXT)
         ),
     ]
     if mine:  # Damage is everyone's, since a log that can't be read names no owner.

@@ -18,7 +18,7 @@ from gitslop.tracker.core.paging import DEFAULT_LIMIT, check_page
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Plan, Question, Row, Session
 from gitslop.tracker.operation import reads
-from gitslop.tracker.tickets import attaching, conflicts
+from gitslop.tracker.tickets import accepting, attaching, conflicts
 from gitslop.tracker.tickets.conflicts import Conflict
 from gitslop.tracker.views import relations
 from gitslop.tracker.views.briefing import linked_commits
@@ -94,6 +94,7 @@ class Detail(Row):
     latest_note: str | None
     notes: list[Note]
     note_count: int
+    held: list[accepting.Held] = Field(description="Text from the forge; empty for an agent")
     next_action: str | None
     stage: Stage | None
     cycle: int
@@ -184,6 +185,7 @@ def detail(reader: Reader, ticket: Ticket) -> Detail:
         latest_note=notes[-1].text if notes else None,
         notes=notes,
         note_count=len(ticket.notes()),
+        held=accepting.held(reader, ticket),
         next_action=ticket.get("next_action"),
         stage=ticket.get("stage"),
         cycle=ticket.get("cycle", 1),
