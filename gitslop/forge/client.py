@@ -100,7 +100,7 @@ class Client:
     """Sends the token to the API's own scheme, host and port, and nowhere else."""
 
     def __init__(self, http: httpx2.Client, api: str, token: Token | None) -> None:
-        self.api, self.token = api, token
+        self.api, self.token, self.requests_made = api, token, 0
         self._http, self._origin = http, httpx2.URL(api)
         self._host = self._origin.netloc.decode()
         http.headers.update({"User-Agent": "git-slop", "Accept": "application/json"})
@@ -117,6 +117,7 @@ class Client:
                 f"{self._host} redirects to {url.scheme}://{url.netloc.decode()}, which gets "
                 "no token; if the forge has moved, run `git slop forge connect --api URL`"
             )
+        self.requests_made += 1
         started, limit, content = time.monotonic(), self._http.timeout.read or math.inf, bytearray()
         try:
             with self._http.stream(method, url, json=body) as response:

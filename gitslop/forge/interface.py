@@ -32,6 +32,9 @@ class Forge(Protocol):
     def token_source(self) -> str:
         """Where the token was found, in words."""
 
+    @property
+    def requests_made(self) -> int: ...
+
     def close(self) -> None:
         """End the connection."""
 

@@ -50,6 +50,10 @@ class RestForge(ABC):
         assert self.client.token
         return self.client.token.source
 
+    @property
+    def requests_made(self) -> int:
+        return self.client.requests_made
+
     def _read_repository(self) -> Repository:
         try:
             try:

@@ -14,11 +14,14 @@ from gitslop.tracker.core.workspace import Workspace
 _USUAL_INTERVAL = "60"
 # No more exchanges than this in any ten intervals, however often `sync` is run.
 _MOST, _INTERVALS = 20, 10
+# Polling spends no more than this in an interval: about a third of what GitHub allows a user.
+_REQUESTS = 30
 _AFTER_TIMEOUT = 120
 
 
 class _Record(Model):
     starts: tuple[float, ...] = ()
+    requests: int = 0  # Since the last start.
     paused_at: float = 0
     paused_for: float = 0
 
@@ -51,6 +54,12 @@ def note_start(workspace: Workspace) -> None:
     _write(workspace, _Record(starts=starts[-_MOST:]))
 
 
+def note_cost(workspace: Workspace, requests: int) -> None:
+    record = _read(workspace)
+    record.requests += requests
+    _write(workspace, record)
+
+
 def pause(workspace: Workspace, problem: RateLimited | TimedOut) -> None:
     record = _read(workspace)
     record.paused_at = times.clock().timestamp()
@@ -65,6 +74,6 @@ def wait_left(workspace: Workspace, *, polling: bool) -> float:
     if len(record.starts) == _MOST:
         waits.append((record.starts[0], _INTERVALS * every))
     if polling and record.starts:
-        waits.append((record.starts[-1], every))
+        waits.append((record.starts[-1], every * max(1, record.requests / _REQUESTS)))
     # A clock that was set back doesn't prolong a wait.
     return max(0, *(seconds - abs(now - since) for since, seconds in waits))
