@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, TextIO
 from gitslop.cli import rendering
 from gitslop.cli.text import Page, Piece, Styled
 from gitslop.model.events import Usage
-from gitslop.model.usage import add
 from gitslop.tracker.core.describe import counted
 
 if TYPE_CHECKING:
@@ -86,7 +85,7 @@ def _cells(lane: "Lane") -> list[Piece]:
         lane.job.row.name,
         Styled(lane.phase, "yellow"),
         _clock(time.monotonic() - lane.began),
-        _spending(add(lane.spent, agent.report.usage if agent else {})),
+        _spending(lane.used),
         Styled(agent.report.last_line if agent else "", "dim"),
     ]
 

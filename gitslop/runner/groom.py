@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from gitslop.errors import BadInput
 from gitslop.git import run
-from gitslop.runner import processes
+from gitslop.machine import processes
 from gitslop.runner.agents import agent, prompts, providers
 from gitslop.runner.agents.providers import Provider
 from gitslop.runner.evals import experiments

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from gitslop.git import permissions
 from gitslop.git.location import Location
+from gitslop.machine import processes
+from gitslop.machine.program import Program
 from gitslop.model.base import split_actor
 from gitslop.model.events import Usage
-from gitslop.runner import processes
 from gitslop.runner.agents import grants
 from gitslop.runner.agents.faults import Fault
 from gitslop.runner.agents.providers import LIMIT_EXIT_CODE, Provider
 from gitslop.runner.agents.reports import AgentReport
-from gitslop.runner.program import Program
 from gitslop.tracker.bridge import connection
 from gitslop.tracker.core.workspace import Workspace
 

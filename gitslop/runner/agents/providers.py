@@ -13,10 +13,10 @@ from typing import Literal
 from gitslop.errors import BadInput
 from gitslop.git import library
 from gitslop.git.location import Config, Location
+from gitslop.machine.program import Program, shell
 from gitslop.runner.agents import grants, opencode
 from gitslop.runner.agents.grants import Grant, Permissions, Words
 from gitslop.runner.agents.reports import Meter
-from gitslop.runner.program import Program, shell
 
 Role = Literal["dev", "lead", "reviewer"]
 

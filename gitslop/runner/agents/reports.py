@@ -1,12 +1,12 @@
 """Reading an agent's output: what it is doing, what it used, and why it ended."""
 
-import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gitslop.machine.logs import SAID, event_in, first_text, values
 from gitslop.model.events import Usage
 from gitslop.model.text import limits
 from gitslop.model.usage import add
@@ -16,10 +16,6 @@ _LONGEST_LINE = 8 * limits.MIB
 _LARGEST_AMOUNT = 1e12
 _SHOWN = 300
 
-_SAID = (
-    "message.content.*.text message.content.*.name item.text item.command part.text part.tool "
-    "content tool_name result response error.message error.data.message error message"
-)
 _ERROR = "error.data.message error.message message result error"
 _ERROR_DETAILS = "error.type error.code error.data.responseBody"
 _STATUS = "error_status api_error_status error.status error.data.statusCode"
@@ -40,28 +36,9 @@ class Meter(NamedTuple):
     total: str = ""  # Of input and output, where that is more than the two add up to.
 
 
-def _at(value: Any, path: list[str]) -> Iterator[Any]:
-    if not path:
-        yield value
-    elif path[0] == "*" and isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _at(item, path[1:])
-    elif isinstance(value, dict) and path[0] in value:
-        yield from _at(value[path[0]], path[1:])
-
-
-def _values(event: dict[str, Any], paths: str) -> list[Any]:
-    return [value for path in paths.split() for value in _at(event, path.split("."))]
-
-
 def _amounts(event: dict[str, Any], paths: str) -> list[float]:
-    numbers = (value for value in _values(event, paths) if isinstance(value, int | float))
+    numbers = (value for value in values(event, paths) if isinstance(value, int | float))
     return [number for number in numbers if 0 <= number < _LARGEST_AMOUNT]
-
-
-def _first_text(event: dict[str, Any], paths: str) -> str:
-    texts = (value for value in _values(event, paths) if isinstance(value, str))
-    return next(filter(str.strip, texts), "")
 
 
 class AgentReport:
@@ -117,11 +94,7 @@ class AgentReport:
             if line == b"}":
                 line, self._document = bytes(self._document), bytearray()
         text = line.decode(errors="replace")
-        try:
-            event = json.loads(text) if text.startswith("{") else None
-        except (ValueError, RecursionError):
-            event = None
-        if event is not None:
+        if (event := event_in(text)) is not None:
             self._take_event(event, text)
         elif text and not (self._document and line[:1] in b" \t{"):
             self._take_plain(text[: 10 * _SHOWN])
@@ -152,17 +125,17 @@ class AgentReport:
                     used["cost_usd"] = float(sum(costs))
                 self.usage = add(self.usage, used)
                 break
-        said = _first_text(event, _SAID)
+        said = first_text(event, SAID)
         self._say(said)
         is_error = event.get("type") == "error" or event.get("is_error") or event.get("error")
-        if _values(event, "rate_limit_info.status") == ["rejected"]:
+        if values(event, "rate_limit_info.status") == ["rejected"]:
             self.resets_at = max(_amounts(event, "rate_limit_info.resetsAt"), default=None)
             self._fail("usage limit reached")
         elif is_error and event.get("type") != "tool_result":
             # Only these parts: the rest of an event may quote what the model wrote.
-            details = [str(value) for value in _values(event, _ERROR_DETAILS)]
-            details += [f"status {status}" for status in _values(event, _STATUS)]
-            self._fail(_first_text(event, _ERROR), *details)
+            details = [str(value) for value in values(event, _ERROR_DETAILS)]
+            details += [f"status {status}" for status in values(event, _STATUS)]
+            self._fail(first_text(event, _ERROR), *details)
             delay = max(_amounts(event, "retry_delay_ms"), default=0) / 1000
             if self.fault and delay > _SECONDS_OF_PATIENCE:
                 self._stuck_at, self.resets_at = time.time(), time.time() + delay

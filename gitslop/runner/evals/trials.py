@@ -14,14 +14,15 @@ from gitslop.errors import BadInput
 from gitslop.git import run
 from gitslop.git.location import Location
 from gitslop.git.remote import REF
+from gitslop.machine import processes
+from gitslop.machine.program import Program, shell
 from gitslop.model import ids
 from gitslop.model.text import slugs
-from gitslop.runner import processes, worktrees
+from gitslop.runner import worktrees
 from gitslop.runner.agents import prompts, providers
 from gitslop.runner.agents.agent import Agent, actor, variables
 from gitslop.runner.evals import experiments
 from gitslop.runner.evals.experiments import ExperimentSpec, Variant
-from gitslop.runner.program import Program, shell
 from gitslop.runner.results import Experiment, Trial
 from gitslop.runner.timing import Timing
 from gitslop.tracker.core.workspace import Workspace

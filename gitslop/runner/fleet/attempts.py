@@ -6,9 +6,9 @@ from pathlib import Path
 from gitslop.errors import RemoteFailed
 from gitslop.git.run import GitFailed
 from gitslop.git.worktrees.preparing import SetupFailed
-from gitslop.runner import processes
+from gitslop.machine import logs
 from gitslop.runner.agents import prompts
-from gitslop.runner.fleet import lane_state, worker
+from gitslop.runner.fleet import worker
 from gitslop.runner.fleet.delivery import Delivery
 from gitslop.runner.fleet.errors import RETRIES, Failure, HandBack, Restart, SetupFault, quoting
 from gitslop.runner.fleet.lane import Lane
@@ -74,7 +74,7 @@ class Attempts:
 
     def _lock_ticket(self, stack: ExitStack) -> None:
         """Wait for any other runner in this clone that is still stopping the ticket's agent."""
-        path = lane_state.folder(self.lane.location, "tickets") / self.lane.job.row.id
+        path = logs.folder(self.lane.location, "tickets") / self.lane.job.row.id
         while True:
             with suppress(lock.Busy):
                 return stack.enter_context(lock.locked(path, _SECONDS_TO_QUEUE))
@@ -158,7 +158,7 @@ class Attempts:
                 self.delivery.set_up()
                 return self.delivery
             except SetupFailed as error:
-                output = processes.tail(lane.log) if lane.log.name else ""
+                output = logs.tail(lane.log) if lane.log.name else ""
                 raise SetupFault(quoting(str(error), output)) from None
             except (GitFailed, OSError) as error:
                 # Another git in this clone may have held a lock.

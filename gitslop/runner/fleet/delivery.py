@@ -9,14 +9,14 @@ from gitslop.errors import Refused
 from gitslop.git import run
 from gitslop.git.code_remote import NOT_OUR_HOOKS
 from gitslop.git.remote import without_credentials
+from gitslop.machine import logs
+from gitslop.machine.program import shell
 from gitslop.model import verdicts
 from gitslop.model.text import credentials, limits
 from gitslop.model.ticket import Ticket
-from gitslop.runner import processes
 from gitslop.runner.fleet import endings, reviewer
 from gitslop.runner.fleet.errors import Failure, SetupFault, quoting
 from gitslop.runner.fleet.lane import Lane
-from gitslop.runner.program import shell
 from gitslop.runner.results import LaneOutcome
 from gitslop.runner.worktrees import Worktree
 from gitslop.tracker.code import base_branch, fetching, scratch
@@ -148,7 +148,7 @@ class Delivery:
                 self.workspace, lane.job.row.id, execute=lane.execute, scratch=untracked
             )
             if not checked.passed:
-                code, output = checked.checks[-1].exit_code, processes.tail(lane.log)
+                code, output = checked.checks[-1].exit_code, logs.tail(lane.log)
                 if code in endings.CANNOT_RUN:
                     self._require_check_runs_on_base(output)
                 reason = f"the check failed with exit code {code}"
@@ -179,7 +179,7 @@ class Delivery:
         while lane.execute(["git", *self._push_arguments()], self.worktree.path, **_PUSH_VARIABLES):
             if not lane.await_remote():
                 reason = f"the push of {lane.job.branch} was refused"
-                raise Failure(reason, output=processes.tail(lane.log), rework=False)
+                raise Failure(reason, output=logs.tail(lane.log), rework=False)
         self.pushed = head
 
     def _open_merge_request(self) -> str | None:
@@ -191,7 +191,7 @@ class Delivery:
             lane.say(f"has no merge request: slop.mr exited with code {code} (see {lane.log})")
             return None
         # A query can hold a token, and never tells which request is meant.
-        found = re.findall(r"(https?://[!#-;=@-~]+)\S*", processes.tail(lane.log))
+        found = re.findall(r"(https?://[!#-;=@-~]+)\S*", logs.tail(lane.log))
         addresses = (without_credentials(each) for each in reversed(found))
         usable = (each for each in addresses if len(each) <= limits.NAME_CHARACTERS)
         return next((each for each in usable if not any(credentials.found(each))), None)
@@ -219,7 +219,7 @@ class Delivery:
             advice = f"Run `git merge {self.base_name}`, put right what that breaks, and commit."
             if isinstance(error, merging.MergeFailsCheck):
                 reason = f"the check fails on the merge with {self.base.name}"
-                raise Failure(reason, f"{advice}\n\n{processes.tail(lane.log)}") from None
+                raise Failure(reason, f"{advice}\n\n{logs.tail(lane.log)}") from None
             # The first clause names the files, and the rest a ref of this clone.
             raise Failure(str(error).partition("; ")[0], advice) from None
         finally:

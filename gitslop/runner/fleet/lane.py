@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 from gitslop.errors import RemoteFailed
 from gitslop.git.location import Location
+from gitslop.machine import logs, processes
+from gitslop.machine.program import Program
+from gitslop.machine.runners import LaneNow
 from gitslop.model import times, usage
 from gitslop.model.events import Usage
-from gitslop.runner import processes
 from gitslop.runner.agents import prompts
 from gitslop.runner.agents.agent import Agent, variables
 from gitslop.runner.agents.providers import Provider
-from gitslop.runner.fleet import lane_state
 from gitslop.runner.fleet.errors import HandBack, Restart
 from gitslop.runner.fleet.lane_state import LaneState
 from gitslop.runner.fleet.run_context import RunContext
-from gitslop.runner.program import Program
 from gitslop.tracker.code import refresh
 from gitslop.tracker.core.unread import News
 from gitslop.tracker.core.workspace import Workspace
@@ -51,7 +51,7 @@ class Lane:
         self.location = location
         self.saved = saved
         self.job = job
-        self.began = time.monotonic()
+        self.began, self._began_at = time.monotonic(), times.now()
         self.phase = "preparing"
         self.agent: Agent | None = None
         self.spent = Usage()
@@ -69,6 +69,21 @@ class Lane:
     @property
     def variables(self) -> dict[str, str]:
         return variables(self.job.row.id, self.job.session, self.context.actor)
+
+    @property
+    def used(self) -> Usage:
+        """What its agents have reported so far, the one at work included."""
+        agent = self.agent
+        return usage.add(self.spent, agent.report.usage if agent else {})
+
+    def now(self) -> LaneNow:
+        return LaneNow(
+            ticket=self.job.row.id,
+            phase=self.phase,
+            began=self._began_at,
+            log=self.log.name or None,
+            usage=usage.Spent.of([self.used]),
+        )
 
     def say(self, text: str) -> None:
         self.context.say(f"{self.job.row.handle} {text}")
@@ -90,10 +105,7 @@ class Lane:
         self.clone.session = session
 
     def _new_log(self, kind: str) -> Path:
-        when = times.now().replace(":", "").replace(".", "-")
-        self.log = (
-            lane_state.folder(self.location, f"logs/{self.job.row.id}") / f"{when}-{kind}.log"
-        )
+        self.log = logs.new(self.location, self.job.row.id, kind)
         return self.log
 
     def run_agent(

@@ -9,20 +9,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from gitslop.git import permissions
 from gitslop.git.location import Location
+from gitslop.machine import logs
 from gitslop.model import ids
 from gitslop.store import lock
 
 _WORKING, _DELIVERING = "working", "delivering"
-
-
-def folder(location: Location, name: str) -> Path:
-    # Outside the cache folder, so that clearing caches doesn't disown a lane.
-    path = location.common_dir / "slop-run" / name
-    path.mkdir(parents=True, exist_ok=True)
-    permissions.share(path)
-    return path
 
 
 class LaneState:
@@ -35,14 +27,14 @@ class LaneState:
     @classmethod
     def new(cls, location: Location) -> "LaneState":
         # Under another name until it is locked, or a runner could take it for abandoned.
-        saved = cls(folder(location, "lanes") / f"{ids.random_id('l')}.new")
+        saved = cls(logs.folder(location, "lanes") / f"{ids.random_id('l')}.new")
         saved.path = saved.path.rename(saved.path.with_suffix(".lane"))
         return saved
 
     @classmethod
     def abandoned(cls, location: Location) -> Iterator["LaneState"]:
         """The files that no runner has locked."""
-        for path in sorted(folder(location, "lanes").glob("*.lane")):
+        for path in sorted(logs.folder(location, "lanes").glob("*.lane")):
             with suppress(lock.Busy):
                 yield cls(path)
 

@@ -7,8 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 
 from gitslop.errors import BadInput, NotFound, RemoteFailed
+from gitslop.machine import processes, runners
 from gitslop.model.events import RunnerOptions, Usage
-from gitslop.runner import processes
 from gitslop.runner.agents import agent
 from gitslop.runner.agents.providers import Provider
 from gitslop.runner.fleet.attempts import Attempts
@@ -83,19 +83,39 @@ class Fleet:
         wait_for_forge = _SECONDS_FOR_FORGE if self.until_idle else 0
         with (
             syncing.alongside(self.workspace, self.context.say, wait=wait_for_forge),
+            runners.reporting(self.workspace.location) as report,
             ThreadPoolExecutor(self.agents) as self._threads,
         ):
             try:
                 while not self.context.stopping and self._step_when_possible():
                     show()
+                    report(self._now())
                     self._wait(_STEP_SECONDS)
             except BaseException as error:
                 self.context.abort(error)
             while self.lanes:
                 show()
+                report(self._now())
                 wait(self.lanes, _STEP_SECONDS)
                 self._collect()
         return self._conclude()
+
+    def _now(self) -> runners.RunnerNow:
+        context, spending = self.context, self.context.spending
+        held = {
+            "stopping": context.stopping,
+            "at its limit on cost": spending.is_at_limit,
+            "waiting out the provider's limit": context.paused,
+            "can't reach the remote": self._remote_failures,
+        }
+        return runners.RunnerNow(
+            provider=context.provider.name,
+            agents=self.agents,
+            state=next((words for words, applies in held.items() if applies), None),
+            usage=spending.total,
+            max_cost=spending.limit,
+            lanes=[lane.now() for lane in self.lanes.values()],
+        )
 
     def _conclude(self) -> Ran:
         context = self.context

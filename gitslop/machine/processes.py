@@ -12,12 +12,11 @@ from pathlib import Path
 
 from gitslop.git import permissions
 from gitslop.git.location import unbound_environment
-from gitslop.runner import process_guard
-from gitslop.runner.program import Program
+from gitslop.machine import process_guard
+from gitslop.machine.program import Program
 from gitslop.store import lock
 
 _WATCH_SECONDS = 0.2
-_TAIL_BYTES = 4000
 
 
 def environment(cwd: Path, more: Mapping[str, str]) -> dict[str, str]:
@@ -80,10 +79,3 @@ def end_survivors(marker: Path) -> None:
             process_guard.end_group(int(group))
             break
     marker.unlink()
-
-
-def tail(log: Path) -> str:
-    with suppress(FileNotFoundError), log.open("rb") as stream:
-        stream.seek(max(log.stat().st_size - _TAIL_BYTES, 0))
-        return stream.read().decode(errors="replace")
-    return ""
