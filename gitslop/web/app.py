@@ -28,7 +28,7 @@ from gitslop.web.actions.tickets import CHANGES
 from gitslop.web.console import Console
 from gitslop.web.display import attention, text
 from gitslop.web.failures import explain
-from gitslop.web.pages.routes import ROUTES
+from gitslop.web.pages.routes import ALSO_FOLLOWS, ROUTES
 from gitslop.web.request import Context, Visit
 
 _FOLDER = Path(__file__).parent
@@ -79,12 +79,13 @@ def _visit(console: Console, request: Request) -> Visit:
     return Visit(request, console, console.find(request.path_params.get("repository")))
 
 
-def _version(visit: Visit, summary: attention.Sidebar | None) -> str:
+def _version(visit: Visit, summary: attention.Sidebar | None, also: object = None) -> str:
     """The pages' ETag. It changes with the tracker, and each minute, because pages show ages."""
     console = visit.console
     shown = (
         console.read_only,
         summary,
+        also,
         summary and visit.workspace.store.tips(),
         console.fetch_errors.get(visit.repository),
         [(each, each.gone) for each in console.repositories()],
@@ -111,14 +112,17 @@ def _page(
         with console.lock(visit.repository):
             summary = attention.summary(visit.workspace)
         # Taken before the page is read, so that a write in between shows with the next poll.
-        version = _version(visit, summary)
+        version = _version(visit, summary, page in ALSO_FOLLOWS and ALSO_FOLLOWS[page](visit))
         if request.headers.get("If-None-Match") == version:
             return Response(status_code=304, headers={"ETag": version})
         if visit.acts:
             visit.basis = seen.basis(visit.workspace)
         with console.lock(visit.repository, page):
             found = page(visit)
-            return found if isinstance(found, Response) else response(page.__name__, found)
+            if not isinstance(found, Response):
+                return response(page.__name__, found)
+            found.headers["ETag"] = version
+            return found
     except Exception as error:
         message, status = explain(error)
         version = version or _version(visit, None)

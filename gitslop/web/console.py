@@ -10,6 +10,7 @@ from gitslop.tracker.bridge.syncing import Poller
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.remote import publishing
 from gitslop.web import repositories
+from gitslop.web.jobs import Jobs
 from gitslop.web.outcomes import Outcomes
 from gitslop.web.repositories import KnownRepository
 
@@ -22,6 +23,7 @@ class Console:
     offline: bool = False
     read_only: bool = False
     outcomes: Outcomes = field(default_factory=Outcomes)
+    jobs: Jobs = field(default_factory=Jobs)
     fetch_errors: dict[KnownRepository, str] = field(default_factory=dict)
     _locks: dict[object, threading.Lock] = field(default_factory=dict)
 

@@ -45,17 +45,26 @@ def _expected(reader: Reader, ref: str, head: str | None, automatic: bool) -> Lo
     return Look(head, requests=shown.known_requests(ticket))
 
 
-def _refuse_approval(writer: Writer, ticket: Ticket, seen: Look | None, by_program: bool) -> None:
-    handle, head, claim = writer.handle(ticket.id), ticket.get("head"), ticket.active_claim
-    if head is None:
-        raise Refused(
-            f"{handle} has no commit under review; run `git slop review` where its work is"
-        )
-    if seen and not head.startswith(seen.head):
+def is_own_work(workspace: Workspace, ticket: Ticket) -> bool:
+    claim = ticket.active_claim
+    return claim is not None and claim["actor"] == workspace.actor
+
+
+def _refuse_if_moved(handle: str, head: str | None, seen: Look | None) -> None:
+    if seen and head and not (seen.head and head.startswith(seen.head)):
         raise Refused(
             f"you saw {handle} at {seen.head[:12]}, but the review has moved on to {head[:12]}; "
             f"read `git slop series {handle} --patch` and approve again, or add --head {head[:12]}"
         )
+
+
+def _refuse_approval(writer: Writer, ticket: Ticket, seen: Look | None, by_program: bool) -> None:
+    handle, head = writer.handle(ticket.id), ticket.get("head")
+    if head is None:
+        raise Refused(
+            f"{handle} has no commit under review; run `git slop review` where its work is"
+        )
+    _refuse_if_moved(handle, head, seen)
     known = seen.requests if seen else None
     for request in verdicts.change_requests(ticket):
         is_own = request.event["actor"] == writer.workspace.actor
@@ -66,10 +75,10 @@ def _refuse_approval(writer: Writer, ticket: Ticket, seen: Look | None, by_progr
             )
     if by_program and head in rounds.refused_heads(ticket):
         raise Refused(f"a reviewer has asked for changes to {handle} at {head[:12]}")
-    if claim and claim["actor"] == writer.workspace.actor and not by_program:
+    if is_own_work(writer.workspace, ticket) and not by_program:
         raise Refused(
-            f"{Actor.of(claim['actor'])} did the work on {handle}, and so can't approve it; "
-            "ask someone else"
+            f"{Actor.of(writer.workspace.actor)} did the work on {handle}, and so can't approve "
+            "it; ask someone else"
         )
 
 
@@ -81,13 +90,16 @@ def _judge(
     assigned = rounds.assigned(writer.workspace.location)
     if assigned and assigned.head != ticket.get("head"):
         raise Refused(f"you were given {assigned.head[:12]}, which isn't under review there; exit")
-    if changes is None:  # As for `series` and `land`, later commits on this clone's branch count.
+    if changes is None or seen:
+        # As for `series` and `land`, later commits on this clone's branch count.
         later = branches.later_on_own_branch(Code(writer), ticket, unpushed=True)
         ticket = branches.add(writer, ticket, later)
     head = ticket.get("head")
     lifecycle.target_of("approve", ticket.state, writer.handle(ticket.id))
     if changes is not None:
         writer.refuse_if_displaced(ticket)
+        # The request names the head, and the next review starts from there.
+        _refuse_if_moved(writer.handle(ticket.id), head, seen)
         moved = rounds.send_back(writer, ticket, changes, bounded=bool(assigned))
         return VerdictGiven(**dict(moved), head=head)
     seen = assigned or seen
@@ -121,6 +133,7 @@ def approve(
         str | None, Arg("Send it back, with what to change; - reads stdin", "TEXT", stdin="text")
     ] = None,
     automatic: bool = False,  # For a runner, which approves the work of its own sessions.
+    seen: Look | None = None,  # For the console, where each page knows what it showed.
 ) -> VerdictGiven:
     """Approve the head under review, or ask for changes.
 
@@ -129,8 +142,9 @@ def approve(
     """
     if changes is not None and not changes.strip():
         raise BadInput("the changes are empty; say what must change")
-    try:
-        seen = _expected(workspace, ref, head, automatic)
-    except NotFound:  # The fetch may bring the ticket.
-        seen = Look(head.lower()) if head else None
+    if seen is None and (changes is None or head):
+        try:
+            seen = _expected(workspace, ref, head, automatic)
+        except NotFound:  # The fetch may bring the ticket.
+            seen = Look(head.lower()) if head else None
     return _judge(workspace, ref, seen, changes, automatic)

@@ -95,9 +95,11 @@ def require_commit(workspace: Workspace, commit: str) -> None:
 
 
 @reads
-def _target(reader: Reader, ref: str) -> tuple[str, str]:
+def _target(reader: Reader, ref: str, given: str | None) -> tuple[str, str]:
     """Return the ticket and the commit to check: its head, unless this worktree is further on."""
     ticket = reader.find(ref)
+    if given:
+        return ticket.id, given
     branch, here = reader.workspace.head()
     history = Code(reader).history
     at_work_here = (
@@ -138,6 +140,7 @@ def check(
     *,
     each: Annotated[bool, Arg("Check every commit of the series, in a scratch worktree")] = False,
     scratch: bool = False,  # Use a scratch worktree even if the commit is checked out here.
+    commit: str | None = None,  # For the console, which runs only the code that its page showed.
     execute: Execute = show_output,
 ) -> Checked:
     """Run the checks and record the result against the commit.
@@ -146,7 +149,7 @@ def check(
     stored. A command given as one argument runs in the shell. Exits 1 if it fails.
     """
     location = workspace.location
-    ticket_id, commit = _target(workspace, ref)
+    ticket_id, commit = _target(workspace, ref, commit)
     chosen = command or location.check_command
     if not chosen:
         raise BadInput("name a command after --, or set one with `git config slop.check COMMAND`")

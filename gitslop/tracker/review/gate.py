@@ -9,10 +9,10 @@ from gitslop.tracker.code import base_branch, requests
 from gitslop.tracker.code.linking import Code, Submission
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.review.merging import Cleared
-from gitslop.tracker.review.stacks import Stack
+from gitslop.tracker.review.stacks import Layer, Stack
 
 
-def _missing(reader: Reader, ticket: Ticket) -> list[str]:
+def own_lacks(reader: Reader, ticket: Ticket) -> list[str]:
     """List what the ticket's own approval and check still lack."""
     handle, missing = reader.handle(ticket.id), []
     if requests := verdicts.change_requests(ticket):
@@ -32,7 +32,7 @@ def _missing(reader: Reader, ticket: Ticket) -> list[str]:
     return missing
 
 
-def _unseen(stack: Stack) -> list[str]:
+def unseen(stack: Stack) -> list[str]:
     """Object to commits that the reviewer wasn't shown, such as one that the base has lost."""
     verdict, code = verdicts.standing(stack.ticket), stack.code
     fork = code.history.get(verdict.value.get("fork") if verdict else None)
@@ -42,6 +42,11 @@ def _unseen(stack: Stack) -> list[str]:
         f"it brings commits up to {str(fork.id)[:12]} that the reviewer wasn't shown: "
         f"read `git slop series {code.reader.handle(stack.ticket.id)}`, and approve again"
     ]
+
+
+def objections(stack: Stack, layers: list[Layer]) -> list[str]:
+    """List what speaks against the other commits that the head would bring along."""
+    return [*filter(None, map(stack.objection, layers)), *unseen(stack)]
 
 
 def cleared(reader: Reader, ticket_id: str) -> Cleared | None:
@@ -57,7 +62,7 @@ def cleared(reader: Reader, ticket_id: str) -> Cleared | None:
             f"there is no branch {code.base.name} with the code to land on; "
             "push it, or name another with `git slop config base_branch NAME`"
         )
-    missing, stacked = _missing(reader, ticket), {}
+    missing, stacked = own_lacks(reader, ticket), {}
     if (head := code.history.get(sha)) is None:
         cure = "have it pushed first"
         if code.is_elsewhere(ticket):
@@ -71,7 +76,7 @@ def cleared(reader: Reader, ticket_id: str) -> Cleared | None:
     else:
         stack = Stack(code, ticket, head)
         layers = stack.layers()
-        missing += [*filter(None, map(stack.objection, layers)), *_unseen(stack)]
+        missing += objections(stack, layers)
         below = (layer.ticket for layer in layers)
         stacked = {t.id: t.get("head") for t in below if t.live and verdicts.is_approved(t)}
     if missing:

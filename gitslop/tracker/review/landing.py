@@ -94,7 +94,13 @@ def _conclude(
 
 
 @operation
-def land(workspace: Workspace, ref: Ref, *, execute: Execute = checks.show_output) -> Landed:
+def land(
+    workspace: Workspace,
+    ref: Ref,
+    *,
+    head: str | None = None,  # For the console, which lands only the commit that its page showed.
+    execute: Execute = checks.show_output,
+) -> Landed:
     """Merge approved work into the base branch.
 
     The head must be approved and have passed its check. Other tickets' work in the branch must be
@@ -117,7 +123,7 @@ def land(workspace: Workspace, ref: Ref, *, execute: Execute = checks.show_outpu
         if listed := requests.follow(workspace, ticket_id):
             perform.read(workspace, lambda r: gate.refuse_if_withdrawn(r, ticket_id, listed))
         unblocked: set[str] = set()
-        cleared, commit = _push_through(workspace, ticket_id, execute, unblocked)
+        cleared, commit = _push_through(workspace, ticket_id, head, execute, unblocked)
         landed = publishing.hand_off(
             workspace, lambda writer: _conclude(writer, ticket_id, cleared, commit, unblocked)
         )
@@ -141,13 +147,15 @@ def _to_land(reader: Reader, ref: str, earlier: str | None) -> str:
 
 
 def _push_through(
-    workspace: Workspace, ticket_id: str, execute: Execute, unblocked: set[str]
+    workspace: Workspace, ticket_id: str, head: str | None, execute: Execute, unblocked: set[str]
 ) -> tuple[Cleared | None, str]:
     """Merge and push, retrying if the base moves. Return nothing if someone else landed it."""
     for attempt in range(_ATTEMPTS):
         cleared = _through_gate(workspace, ticket_id, unblocked)
         if cleared is None:
             return None, ""
+        if head not in (None, cleared.head):
+            raise Refused(f"the review has moved on to {cleared.head[:12]}; read that first")
         began, base = time.monotonic(), cleared.base
         commit = merging.merged(workspace, ticket_id, cleared, execute)
         was_checked = commit != cleared.head and workspace.location.check_command

@@ -18,7 +18,7 @@ from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.operation import operation, reads
-from gitslop.tracker.review.stacks import Stack
+from gitslop.tracker.review.stacks import Layer, Stack
 from gitslop.tracker.views import show
 
 _FETCHED_SINGLY = 5
@@ -74,13 +74,26 @@ def _wanted(reader: Reader, ref: str, patch: bool) -> tuple[str | None, list[str
     return head, [sha for sha in dict.fromkeys(wanted) if sha and history.lacks(sha)]
 
 
-def _fetch(workspace: Workspace, lacking: list[str]) -> None:
+def fetch(workspace: Workspace, head: str | None, lacking: list[str]) -> None:
+    """Fetch those commits, and the history that joins the head to the base branch."""
     base, objects = base_branch.of(workspace), workspace.store.repository.git
-    # One commit that the remote lacks fails the whole fetch.
-    if not fetching.fetch_code(workspace, base, base.refspec, *lacking):
-        for sha in lacking[:_FETCHED_SINGLY]:
-            if sha not in objects:
-                fetching.fetch_code(workspace, base, sha)
+    with suppress(RemoteFailed):  # They are shown as not in this clone.
+        # One commit that the remote lacks fails the whole fetch.
+        if lacking and not fetching.fetch_code(workspace, base, base.refspec, *lacking):
+            for sha in lacking[:_FETCHED_SINGLY]:
+                if sha not in objects:
+                    fetching.fetch_code(workspace, base, sha)
+        if head:
+            fetching.reach_fork(workspace, head)
+
+
+def owners_of(reader: Reader, layers: list[Layer]) -> dict[str, list[Row]]:
+    """Return the other tickets whose work each commit is."""
+    owners: dict[str, list[Row]] = {}
+    for layer in layers:
+        for commit in layer.commits:
+            owners.setdefault(str(commit.id), []).append(reader.row(layer.ticket.id))
+    return owners
 
 
 @reads
@@ -94,9 +107,7 @@ def _series(reader: Reader, ref: str, patch: bool) -> Series:
     if ticket.live and head is not None and code.base_tip is not None:
         stack, fork = Stack(code, ticket, head), code.history.fork(head, code.base_tip)
         incoming = {str(commit.id): linking.subject(commit) for commit in stack.incoming}
-        for layer in stack.layers():
-            for commit in layer.commits:
-                owners.setdefault(str(commit.id), []).append(reader.row(layer.ticket.id))
+        owners = owners_of(reader, stack.layers())
         shown.remember(reader, ticket, shown.Depth.SERIES, last, fork and str(fork.id))
     elif ticket.state == "review" and ticket.get("head"):
         # With the head as its fork, this look lets no commit land.
@@ -136,10 +147,5 @@ def series(
     what was shown. It fetches commits that this clone lacks, and includes unpushed ones that name
     the ticket.
     """
-    head, lacking = _wanted(workspace, ref, patch)
-    with suppress(RemoteFailed):  # They are listed as not in this clone.
-        if lacking:
-            _fetch(workspace, lacking)
-        if head:
-            fetching.reach_fork(workspace, head)
+    fetch(workspace, *_wanted(workspace, ref, patch))
     return _series(workspace, ref, patch)

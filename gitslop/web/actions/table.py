@@ -6,7 +6,7 @@ A `SlopError` is a refusal: the page comes back with the reason and with what wa
 
 from collections.abc import Callable
 
-from gitslop.web.actions import needs, tickets
+from gitslop.web.actions import needs, review, tickets
 from gitslop.web.outcomes import Done, Form
 from gitslop.web.request import Visit
 
@@ -25,4 +25,10 @@ ACTIONS: dict[str, Callable[[Visit, Form], Done]] = {
     "change-several": tickets.change_several,
     "attach": tickets.attach,
     "undo": tickets.undo,
+    "approve": review.approve,
+    "request-changes": review.request_changes,
+    "finish": review.finish,
+    "check": review.check,
+    "land": review.land,
+    "stop-job": review.stop_job,
 }

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from starlette.responses import Response
 
 from gitslop.errors import NotFound
-from gitslop.web.pages import editing, history, lists, overview, relations, review, ticket
+from gitslop.web.pages import editing, fleet, history, lists, overview, relations, review, ticket
 from gitslop.web.request import Context, Visit
 
 
@@ -24,8 +24,18 @@ ROUTES: dict[str, Callable[[Visit], Context | Response]] = {
     "/tree": relations.tree,
     "/graph": relations.graph,
     "/review": review.review,
+    "/review/{ref:path}": review.open_review,
+    "/diff/{ref}": review.diff,
+    "/fleet": fleet.fleet,
+    "/notices": fleet.notices,
     "/questions": history.questions,
     "/timeline": history.timeline,
     "/jump": lists.jump,
     "/{anything:path}": missing,
+}
+
+# What a page shows besides the tracker. It is updated whenever that changes too.
+ALSO_FOLLOWS: dict[object, Callable[[Visit], object]] = {
+    review.diff: review.job_progress,
+    fleet.fleet: fleet.lanes_progress,
 }

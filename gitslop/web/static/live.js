@@ -91,7 +91,9 @@ async function poll() {
   timer = null;
   try {
     const asked = outcome;
-    const headers = { "If-None-Match": $("#page").dataset.version };
+    // The page leaves out the parts that an update would pass by, such as a long diff.
+    const kept = [...document.querySelectorAll("[data-keep]")].map((each) => each.dataset.keep);
+    const headers = { "If-None-Match": $("#page").dataset.version, "X-Kept": kept.join(" ") };
     const response = await fetch(withOutcome(location.href, asked), { headers, cache: "no-store" });
     const html = await response.text();
     if (response.status !== 304 && asked === outcome && !root.matches(".holding")) show(html);

@@ -48,7 +48,7 @@ class TicketPage(NamedTuple):
     event_count: int
 
 
-def _with_gate(reader: Reader, ticket: Ticket) -> DetailWithGate:
+def with_gate(reader: Reader, ticket: Ticket) -> DetailWithGate:
     check = verdicts.deciding_check(ticket, reader.workspace.location.check_command)
     shown.remember(reader, ticket, shown.Depth.PAGE)
     return DetailWithGate(
@@ -73,7 +73,7 @@ def read(
     """`related` is the most tickets in each relation. `limit` and `offset` page the events."""
     with past.reading(present, at, around=ref) as reader:
         ticket = reader.find(ref)
-        found = _with_gate(reader, ticket)
+        found = with_gate(reader, ticket)
         return TicketPage(
             at=at and past.now(reader),
             ticket=found,
@@ -93,7 +93,7 @@ def read(
 def details(reader: Reader, ticket_ids: Iterable[str]) -> dict[str, DetailWithGate]:
     """The details of several tickets, by id. Unknown and unreadable ones are left out."""
     rows = reader.rows(dict.fromkeys(ticket_ids))
-    return {row.id: _with_gate(reader, reader.view.ticket(row.id)) for row in rows}
+    return {row.id: with_gate(reader, reader.view.ticket(row.id)) for row in rows}
 
 
 @reads
@@ -101,4 +101,4 @@ def in_review(reader: Reader, *, limit: int, offset: int) -> list[tuple[str, Det
     """The tickets in review, each with the time when it entered review, the earliest first."""
     sql = f"SELECT state_at, id FROM tickets WHERE {IN_REVIEW} ORDER BY 1, 2 LIMIT ? OFFSET ?"
     found = reader.index.all(sql, limit, offset)
-    return [(since, _with_gate(reader, reader.view.ticket(id))) for since, id in found]
+    return [(since, with_gate(reader, reader.view.ticket(id))) for since, id in found]

@@ -1,0 +1,121 @@
+"""The difference between two trees, file by file and line by line, for a reviewer to read.
+
+Contents are compared as bytes, so no attribute, diff driver or setting can hide a change.
+"""
+
+import codecs
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+import pygit2
+from pygit2 import Oid, Patch, Repository
+from pygit2.enums import DiffFind, DiffOption, FileMode
+
+_UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+Encoding = Literal["utf-8", "utf-16", "other", "binary"]
+
+
+class Side(NamedTuple):
+    """A file before or after the change."""
+
+    path: str
+    id: str  # Of its blob, or for a submodule of the commit.
+    mode: int
+
+    @property
+    def is_submodule(self) -> bool:
+        return self.mode == FileMode.COMMIT
+
+
+class FileChange(NamedTuple):
+    old: Side | None
+    new: Side | None
+
+    @property
+    def path(self) -> str:
+        side = self.new or self.old
+        assert side
+        return side.path
+
+
+class Line(NamedTuple):
+    old: int  # Its number before the change, or 0 if it was added.
+    new: int  # Its number after the change, or 0 if it was removed.
+
+
+class Text(NamedTuple):
+    """A file's content. Bytes that aren't UTF-8 are surrogate escapes."""
+
+    text: str
+    encoding: Encoding
+
+    @classmethod
+    def of(cls, data: bytes) -> "Text":
+        # Git calls a file with a NUL binary, so one in a comment would hide a whole program.
+        with suppress(UnicodeError):
+            if data.startswith(_UTF_16_MARKS):
+                return cls(data.decode("utf-16"), "utf-16")
+            return cls(data.decode(), "utf-8")
+        return cls(data.decode(errors="surrogateescape"), "binary" if b"\0" in data else "other")
+
+    @property
+    def lines(self) -> list[str]:
+        return self.text.removesuffix("\n").split("\n") if self.text else []
+
+
+def _side(file: pygit2.DiffFile) -> Side | None:
+    path = (file.raw_path or b"").decode(errors="backslashreplace")
+    return Side(path, str(file.id), int(file.mode)) if file.mode else None
+
+
+def changes(git: Repository, old: Oid | None, new: Oid) -> list[FileChange]:
+    """List the files that differ between two trees. Without `old`, all are new."""
+    tree, flags = git[new].peel(pygit2.Tree), DiffOption.INCLUDE_TYPECHANGE
+    if old is None:
+        diff = tree.diff_to_tree(flags=flags, swap=True)
+    else:
+        diff = git[old].peel(pygit2.Tree).diff_to_tree(tree, flags=flags)
+    diff.find_similar(DiffFind.FIND_RENAMES)
+    return [FileChange(_side(delta.old_file), _side(delta.new_file)) for delta in diff.deltas]
+
+
+def size(git: Repository, side: Side | None) -> int:
+    return 0 if side is None or side.is_submodule else git.odb.read_header(side.id)[1]
+
+
+def content(git: Repository, side: Side | None) -> Text:
+    if side is None:
+        return Text("", "utf-8")
+    if side.is_submodule:
+        return Text(f"Subproject commit {side.id}\n", "utf-8")
+    return Text.of(git[side.id].read_raw())
+
+
+def hunks(old: Text, new: Text, context: int = 3) -> list[list[Line]]:
+    """Return each run of changed lines, with `context` unchanged ones around it."""
+    before, after = (each.text.encode(errors="surrogateescape") for each in (old, new))
+    flags = DiffOption.FORCE_TEXT | DiffOption.INDENT_HEURISTIC
+    patch = Patch.create_from(before, after, flag=flags, context_lines=context)
+    return [
+        [
+            Line(max(line.old_lineno, 0), max(line.new_lineno, 0))
+            for line in hunk.lines
+            if line.origin in " +-"  # The others are remarks on a missing newline.
+        ]
+        for hunk in patch.hunks
+    ]
+
+
+def follow(old: Text, new: Text, number: int) -> int | None:
+    """Return the number that a line of `old` has in `new`, or None if it was changed."""
+    moved = number
+    for hunk in hunks(old, new, context=1):
+        for line in hunk:
+            if line.old == number:
+                return line.new or None
+            if line.old > number:
+                return moved
+            if line.old and line.new:
+                moved = number + line.new - line.old
+    return moved
