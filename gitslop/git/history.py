@@ -105,6 +105,7 @@ class History:
         self.location, self.git = location, repository
         self._paths: dict[tuple[Oid | None, Oid], str] = {}
         self._fingerprints: dict[tuple[Oid | None, Oid], str] = {}
+        self._arrivals: dict[Oid, dict[Oid, Commit]] = {}
 
     def get(self, id: str | Oid | None) -> Commit | None:
         if id is None or not _SHA.fullmatch(str(id)):
@@ -172,13 +173,17 @@ class History:
 
     def arrival(self, commit: Commit, tip: Commit) -> Commit:
         """Return the merge that brought `commit` into the branch at `tip`, or the commit itself."""
-        descendants = {commit.id}
-        for later in self.between([commit], tip, commit.commit_time):
-            if not descendants.isdisjoint(later.parent_ids):
-                descendants.add(later.id)
-        while (before := parent(tip)) is not None and before.id in descendants:
-            tip = before
-        return tip
+        arrivals = self._arrivals.setdefault(tip.id, {})
+        if commit.id not in arrivals:
+            # One walk answers for all later commits too. In its order, each commit of the branch's
+            # own line comes right after those that it brought in.
+            brought_by = tip
+            for each in reversed(self.between([], tip, commit.commit_time)):
+                if each.id in brought_by.parent_ids[:1]:
+                    brought_by = each
+                if each.commit_time >= commit.commit_time:
+                    arrivals[each.id] = brought_by
+        return arrivals.get(commit.id, tip)
 
     def files(self, span: Span) -> set[bytes]:
         with suppress(*_MISSING):

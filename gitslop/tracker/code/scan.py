@@ -28,6 +28,7 @@ class Scan:
         self.closed: list[str] = []
         self.reverted: list[str] = []
         self.doubts = dict(position.doubts)
+        self._landed_at: list[int] = []  # Of landings whose reverts haven't been looked for.
 
     def run(self, fetched: dict[str, str]) -> Position:
         """Scan, and return how far. `fetched` holds the branches that the last fetch brought."""
@@ -39,10 +40,15 @@ class Scan:
         again = self._still_on_base(old.to_reread)
         self._note_rewrites(new)
         reviews = self._close_reviews(new)
-        unread = [*filter(self._names_a_live_ticket, again), *new]
-        for commit in unread:
+        self._find_earlier_reverts()
+        reread = list(filter(self._names_a_live_ticket, again))
+        for commit in reread:
             self._read_message(commit)
-        self._link(unread)
+            self._find_earlier_reverts()
+        for commit in new:
+            self._read_message(commit)
+        self._find_earlier_reverts()
+        self._link([*reread, *new])
         to_reread = islice(filter(self._needs_rereading, reversed([*again, *new])), _REREAD_AT_MOST)
         shas = list(dict.fromkeys(str(commit.id) for commit in to_reread))
         doubts = {id: why for id, why in self.doubts.items() if id in reviews}
@@ -155,12 +161,16 @@ class Scan:
         after = branches.add(self.writer, ticket, [landings.event_for(ticket, landing)])
         if after.state == "done":
             self.closed.append(ticket.id)
-            # It may have landed, and been reverted, before we knew of the ticket's review.
-            assert self.code.base_tip is not None
-            for later in self.history.between([landing.commit], self.code.base_tip, 0):
-                self._note_reverts(reverts.revert_events(self.code, later))
+            self._landed_at.append(landing.commit.commit_time)
         elif after.get("head") != ticket.get("head"):
             self._search(ticket.id)  # Its next part may have landed first.
+
+    def _find_earlier_reverts(self) -> None:
+        """Work may have landed, and been reverted, before we knew of its ticket or review."""
+        if self._landed_at and self.code.base_tip is not None:
+            for later in self.history.between([], self.code.base_tip, min(self._landed_at)):
+                self._note_reverts(reverts.revert_events(self.code, later))
+        self._landed_at.clear()
 
     def _read_message(self, commit: Commit) -> None:
         for id in self._closed_by(commit):

@@ -61,7 +61,11 @@ def note_write(workspace: Workspace, *, awaited: bool) -> None:
 
 
 def push_is_due(workspace: Workspace) -> bool:
-    is_due = last_time.of(workspace, "awaited") or last_time.older(workspace, "wrote", _TRAIL_WAIT)
+    is_due = (
+        last_time.of(workspace, "awaited")
+        or last_time.of(workspace, "pushing")
+        or last_time.older(workspace, "wrote", _TRAIL_WAIT)
+    )
     return bool(is_due) and not signing.may_prompt_regardless(workspace.location.config)
 
 
@@ -100,13 +104,10 @@ def start_if_due(workspace: Workspace) -> None:
             last_time.record_first(workspace, "started")
             lock, module = location.state_dir / "background.lock", f"{__name__}_process"
             permissions.touch(lock)
-            command = [
-                sys.executable,
-                "-P",
-                "-m",
-                module,
-                str(location.work_tree or location.git_dir),
-            ]
+            common = location.common_dir
+            main = common.parent if common.name == ".git" else common
+            folders = [str(location.work_tree or location.git_dir), str(main)]
+            command = [sys.executable, "-P", "-m", module, *folders]
             detached.start_unless_running(command, str(lock), UNBOUND | _NO_PROMPTS)
 
 

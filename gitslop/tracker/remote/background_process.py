@@ -35,13 +35,18 @@ def _gather(workspace: Workspace, patience: float) -> bool:
     return False
 
 
-def _exchange_until_idle(workspace: Workspace) -> None:
-    cut_short = 0
+def _opened(folders: list[str]) -> Workspace:
+    """Open the first that is still there. A worktree is often removed right after its last write."""
+    return Workspace(next(filter(os.path.isdir, folders), folders[-1]))
+
+
+def _exchange_until_idle(folders: list[str]) -> None:
+    workspace, cut_short = _opened(folders), 0
     while True:
         if last_time.of(workspace, "awaited"):
             patience = _PATIENCE[min(cut_short, len(_PATIENCE) - 1)]
             cut_short = cut_short + 1 if _gather(workspace, patience) else 0
-        workspace.reload()  # The user may have turned it off, or stopped sharing.
+        workspace = _opened(folders)  # The user may have turned it off, or stopped sharing.
         if not (workspace.remote and background.is_wanted(workspace)):
             return
         try:
@@ -62,9 +67,9 @@ def main() -> None:
     os.closerange(detached.LOCK + 1, os.sysconf("SC_OPEN_MAX"))
     os.chdir("/")
     with suppress(SlopError, OSError):  # The repository may be gone.
-        workspace = Workspace(sys.argv[1])
-        _exchange_until_idle(workspace)
+        _exchange_until_idle(sys.argv[1:])
         os.close(detached.LOCK)
+        workspace = _opened(sys.argv[1:])
         if background.push_is_due(workspace):  # A write that found the lock taken just now.
             background.start_if_due(workspace)
 

@@ -13,6 +13,7 @@ Occasion = Literal[
     "refused",  # The remote refused a push, and has accepted none since.
     "wrote",  # The first of the writes that wait for the remote.
     "awaited",  # The latest of those writes that others act on.
+    "pushing",  # A push that nobody asked for began. It stays if the process is killed.
     "started",  # The background sync was started, and hasn't finished an exchange since.
     "failed",  # An exchange that nobody asked for failed. The file holds `background.Failures`.
     "told",  # A command warned of that.

@@ -182,10 +182,12 @@ def exchange_unasked(workspace: Workspace, *, queue: bool) -> None:
     try:
         if pushes:
             # First, so that a write which comes too late for this push is due again.
+            last_time.record(workspace, "pushing")
             last_time.forget(workspace, "wrote", "awaited")
-        if pushes and has_unpublished(workspace):
-            fetch_and_push(workspace, remote, queue=queue, silent=True)
-        elif not pushes:
+            if has_unpublished(workspace):
+                fetch_and_push(workspace, remote, queue=queue, silent=True)
+            last_time.forget(workspace, "pushing")
+        else:
             fetch(workspace, remote)
             workspace.store.catch_up()
             last_time.forget(workspace, "failed")

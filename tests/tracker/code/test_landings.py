@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from gitslop.git.history import History
 from gitslop.tracker.code import refresh
 from gitslop.tracker.review import links
 from tests.support.landing import LONG_AGO, detail, fetched_state, linked, state, verbs, work
@@ -452,6 +453,21 @@ def test_a_revert_is_noted_once_and_shown_until_it_is_undone(ada, grace, forge):
     forge.revert(revert)
     ada.git("fetch")
     assert ada.api().status().problems == []
+
+
+def test_a_scan_walks_the_history_as_often_for_many_closes_as_for_one(ada, forge, monkeypatch):
+    walks, between = [], History.between
+    monkeypatch.setattr(History, "between", lambda *given: walks.append(1) or between(*given))
+
+    def walks_to_close(names):
+        tickets = [ada.api().new(name).id for name in names]
+        commits = [forge.commit(f"Work\n\nCloses {id}") for id in tickets]
+        ada.git("fetch")
+        walks.clear()
+        assert [detail(ada, id).landing.commit for id in tickets] == commits
+        return len(walks)
+
+    assert walks_to_close(["One"]) >= walks_to_close(["Two", "Three", "Four", "Five"]) > 0
 
 
 def test_a_revert_that_was_squashed_to_its_title(ada, forge):

@@ -2,11 +2,13 @@
 
 import os
 import subprocess
+import sys
 import time
 from contextlib import suppress
 
 import pytest
 
+from gitslop import Tracker
 from gitslop.store import lock
 from gitslop.tracker.remote import last_time
 from tests.support.syncing import clock_off_by, script
@@ -135,3 +137,23 @@ def test_where_the_process_is_ended_with_its_command_a_late_write_publishes(ada,
         with clock_off_by(minutes=6):
             ada.new("Three")
         assert (remote.tip(), pushes()) == (ada.tip(), 1)
+
+
+def test_a_write_leaves_although_its_worktree_is_removed_at_once(ada, remote, pushes, tmp_path):
+    ada.git("worktree", "add", str(tmp_path / "lane"))
+    Tracker(tmp_path / "lane").new("Urgent")
+    ada.git("worktree", "remove", str(tmp_path / "lane"))
+    left_alone(ada)
+    assert (remote.tip(), pushes()) == (ada.tip(), 1)
+
+
+def test_a_push_that_was_killed_is_taken_up_by_the_next_command(ada, remote, pushes):
+    ada.api(offline=True).new("Urgent")
+    killed = "publishing.fetch_and_push = lambda *_, **__: os._exit(9)"
+    program = f"""import os; from gitslop import Tracker
+from gitslop.tracker.remote import publishing
+{killed}; publishing.exchange_unasked(Tracker({str(ada.path)!r}), queue=True)"""
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 9
+    ada.api().status()
+    left_alone(ada)
+    assert (remote.tip(), pushes()) == (ada.tip(), 1)
