@@ -40,16 +40,6 @@ MOVES = {
 }
 
 _BY_HAND = ("draft", "undraft", "start", "stop", "review", "done", "drop", "reopen")
-# The states to which a person can move a ticket from each state.
-MOVES_FROM = {
-    source: [
-        target
-        for target in STATES
-        if target != source
-        and any(source in MOVES[name].sources and target == MOVES[name].target for name in _BY_HAND)
-    ]
-    for source in STATES
-}
 
 _NEXT_COMMAND: dict[State, str] = {
     "draft": "undraft",
@@ -70,3 +60,11 @@ def target_of(command: str, state: State, handle: str) -> State:
             f"the next step from here is `git slop {_NEXT_COMMAND[state]} {handle}`"
         )
     return move.target
+
+
+def moves_from(state: State, has_live_descendants: bool) -> list[State]:
+    """Return the other states to which a person can move a ticket."""
+    reached = {MOVES[name].target for name in _BY_HAND if state in MOVES[name].sources}
+    if state == "open" and has_live_descendants:
+        reached.remove("done")
+    return [target for target in STATES if target in reached and target != state]

@@ -58,7 +58,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.globals.update(STATES=lifecycle.STATES, LIVE=lifecycle.LIVE, PROJECT=ids.PROJECT)
-    templates.globals.update(MOVES_FROM=lifecycle.MOVES_FROM, CHANGES=CHANGES, sides_of=sides.of)
+    templates.globals.update(CHANGES=CHANGES, sides_of=sides.of)
     switches = [each.flag(name) for name, each in query.FILTERS.items() if each.type is bool]
     templates.globals.update(SWITCHES=switches)
     templates.filters.update(

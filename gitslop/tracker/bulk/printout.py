@@ -159,7 +159,13 @@ def record(
     """Write the values of someone who saw the ticket as `seen`. Returns whether any changed."""
     ticket = writer.find(seen.id)
     values = {key: value for key, value in values.items() if value != seen.get(key)}
-    contested = [key for key in values if ticket.get(key) not in (seen.get(key), values[key])]
+
+    def is_contested(key: str) -> bool:
+        """A value that came since needn't be the one that shows."""
+        known = [seen.get(key), values[key], *(write.value for write in seen.heads(key))]
+        return any(write.value not in known for write in ticket.heads(key))
+
+    contested = list(filter(is_contested, values))
     rivals = inputs.change_of(ticket, {key: values.pop(key) for key in contested})
     editing.write(writer, ticket, "ticket.updated", members, values)
     if rivals:

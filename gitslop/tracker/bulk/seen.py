@@ -17,6 +17,7 @@ from gitslop.tracker.bulk.board_text import Place
 from gitslop.tracker.bulk.printout import Form, Printout
 from gitslop.tracker.code import refresh
 from gitslop.tracker.core import perform
+from gitslop.tracker.core.dependencies import ancestors
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.workspace import Workspace
@@ -95,12 +96,14 @@ def move_each(
     workspace: Workspace, refs: Sequence[str], basis: str, state: State, note: str | None = None
 ) -> Batch:
     """Bring tickets into a state, as moving them on the printed board does."""
+
+    def move_all(writer: Writer) -> Batch:
+        # Children first, so that a parent can be closed along with them.
+        ordered = sorted(refs, key=lambda id: -len(ancestors(writer, id)))
+        return each(_move)(writer, ordered, basis, state, note)
+
     refresh.catch_up(workspace)
-    moved = publishing.hand_off(
-        workspace,
-        lambda writer: each(_move)(writer, refs, basis, state, note),
-        claim=state == "in_progress",
-    )
+    moved = publishing.hand_off(workspace, move_all, claim=state == "in_progress")
     if state == "review":
         refresh.rescan(workspace)
     return moved

@@ -2,7 +2,7 @@
 
 from gitslop.tracker.admin import repair
 from gitslop.tracker.bulk import seen
-from gitslop.tracker.tickets import comments, questions
+from gitslop.tracker.tickets import comments, editing, questions
 from gitslop.web.outcomes import Done, Form
 from gitslop.web.request import Visit
 
@@ -50,6 +50,13 @@ def reschedule(visit: Visit, form: Form) -> Done:
     due = "" if "clear" in form else form.required("due")
     row = seen.update(visit.workspace, form.text("ref"), form.basis, due=due)
     return Done(f"{row.handle} has {'a new' if row.due else 'no'} due date.", can_undo=True)
+
+
+def decide_held(visit: Visit, form: Form) -> Done:
+    """Accept or dismiss a text from the forge. One that was edited since has another id."""
+    accept, dismiss = form.all("accept"), form.all("dismiss")
+    row = editing.update(visit.workspace, form.text("ref"), accept=accept, dismiss=dismiss)
+    return Done(f"{'Accepted' if accept else 'Dismissed'} the text on {row.handle}.")
 
 
 def heal(visit: Visit, form: Form) -> Done:

@@ -40,6 +40,7 @@ def _act(console: Console, request: Request, form: Form) -> Outcome:
             raise NotFound(f"there is no action {name!r}")
         visit = Visit(request, console, console.find(request.path_params.get("repository")))
         visit.workspace.warn = warnings.append
+        visit.workspace.allow_secret = "_allow_secret" in form
         done = ACTIONS[name](visit, form)
         return Outcome(done, warnings, commit=visit.workspace.last_commit)
     except Exception as error:
@@ -50,6 +51,7 @@ async def post(console: Console, request: Request) -> Response:
     if int(request.headers.get("Content-Length", 0)) > _MOST_BYTES:
         return PlainTextResponse(f"The console takes at most {_MOST_BYTES >> 20} MiB at once.", 413)
     form = await _read(request)
+    # Each rendering of a page has its own basis, so equal forms are one click, repeated.
     # In a thread and under no lock of the console's, because a hand-off waits for the remote.
     outcome = await run_in_threadpool(
         console.outcomes.once,

@@ -18,6 +18,7 @@ ACTIONS: dict[str, Callable[[Visit, Form], Done]] = {
     "keep-slug": needs.keep_slug,
     "unlink": needs.unlink,
     "reschedule": needs.reschedule,
+    "decide-held": needs.decide_held,
     "heal": needs.heal,
     "new": tickets.new,
     "edit": tickets.edit,

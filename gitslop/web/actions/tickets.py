@@ -59,7 +59,7 @@ def _move(visit: Visit, form: Form, refs: list[str], state: str, note: str | Non
 
 def move(visit: Visit, form: Form) -> Done:
     """The button that was pressed names the ticket and the state."""
-    ref, _, state = form.text("move").partition(" ")
+    ref, _, state = form.required("move").partition(" ")
     return _move(visit, form, [ref], state, form.optional("note"))
 
 

@@ -2,6 +2,7 @@
 
 from gitslop.tracker.views.console import ticket_page
 from gitslop.web.display.timeline import sentence
+from gitslop.web.pages.shared import badges_of
 from gitslop.web.request import Context, Visit
 
 _RELATED = 12
@@ -16,4 +17,10 @@ def ticket(visit: Visit) -> Context:
         related=visit.most(_RELATED),
         **visit.paging(_EVENTS),
     )
-    return {"file": found, "entries": list(map(sentence, found.events)), "size": _EVENTS}
+    badge = badges_of(visit, [found.ticket]).get(found.ticket.id) if visit.acts else None
+    return {
+        "file": found,
+        "badge": badge,
+        "entries": list(map(sentence, found.events)),
+        "size": _EVENTS,
+    }

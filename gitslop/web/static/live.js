@@ -6,6 +6,7 @@ const POLL_HIDDEN_MS = 5000;
 
 function isChanged(field) {
   if (field.type === "checkbox" || field.type === "radio") return field.checked !== field.defaultChecked;
+  if (field.matches("button, fieldset")) return false;
   if (!field.options) return field.value !== field.defaultValue;
   return field.selectedIndex !== Math.max(0, [...field.options].findIndex((each) => each.defaultSelected));
 }
@@ -56,6 +57,8 @@ function morph(node, fresh, sent) {
     if (kept && kept === next) next = next.nextSibling;
     else node.insertBefore(kept || child, next);
   }
+  // A field that was typed in and put back no longer follows its default by itself.
+  if (node !== sent && node.matches("form[method=post]") && [...node.elements].some(isChanged)) node.reset();
 }
 
 function show(html, sent) {

@@ -197,3 +197,13 @@ def test_pages_open_while_a_hand_off_waits_for_the_remote(ada, remote, visit, ne
     finally:
         go.touch()
     said(page, "Answered")
+
+
+def test_a_field_that_was_typed_in_and_put_back_follows_others_changes(ada, visit):
+    ada.new("Job", details="First")
+    page = visit("/edit/job")
+    details = page.get_by_label("Details")
+    details.press("x")
+    details.press("Backspace")
+    ada.api(actor="Grace").update("job", details="Hers")
+    expect(details).to_have_value("Hers")

@@ -83,7 +83,13 @@ def test_every_page_fits_a_phone_and_follows_the_theme(shop, serve, page):
     questions.ask(shop.api(), "wide", MARKDOWN, options=[MARKUP])
     url = serve(shop)
     page.set_viewport_size({"width": 360, "height": 740})
-    for address in (*PAGES, "/tickets/idempotency", "/tickets/webhooks", "/tickets/wide"):
+    for address in (
+        *PAGES,
+        "/tickets/idempotency",
+        "/tickets/webhooks",
+        "/tickets/wide",
+        "/edit/wide",
+    ):
         page.goto(beside(url, address))
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
 

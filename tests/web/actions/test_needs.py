@@ -1,5 +1,7 @@
 import pytest
 
+from gitslop.store.tree import layout
+from tests.support.syncing import edit_tree
 from tests.support.world import sync_all
 from tests.web.conftest import Site
 from tests.web.scene import HEAD, ago, record
@@ -118,3 +120,33 @@ def test_a_reverted_ticket_is_reopened(solo, site):
     record(solo.api(), "job", "ticket.reverted", {"set": {"reverted": HEAD}})
     assert is_clear(site.submit(need(site)))
     assert solo.api().show("job").ticket.state == "open"
+
+
+def test_a_damaged_log_is_mended(solo, site):
+    edit_tree(solo, {layout.log_path(solo.new("Job")): "not [ toml"})
+    assert is_clear(site.submit(need(site)))
+    assert solo.api().show("job").ticket.name == "Job"
+
+
+def test_text_from_the_forge_is_accepted_or_dismissed(github):
+    ada, number = github.clone(), github.open_issue("Do it", "Kindly", user="ruth")
+    ada.api().forge_sync()
+    ada.api().undraft("do-it")
+    for text in ("Helpful", "Rude"):
+        github.comment(number, text, user="ruth")
+    ada.api().forge_sync()
+    site = Site(ada)
+    forms = {each.one(".value").text: each for each in site.page("/").one("#needs").all("form")}
+    press(site, forms["Helpful"], "Accept")
+    assert is_clear(press(site, forms["Rude"], "Dismiss"))
+    pack = ada.api(actor="agent:bot").context("do-it").text
+    assert ("Helpful" in pack, "Rude" in pack) == (True, False)
+
+
+def test_long_texts_are_shown_where_they_differ(ada, grace):
+    job = ada.new("Job")
+    sync_all(ada, grace)
+    for clone, end in ((ada, "this end"), (grace, "that end")):
+        clone.api().update(job, details="The same. " * 500 + end)
+    sync_all(ada, grace)
+    assert sorted(text[-8:] for text in need(Site(ada)).texts(".lines")) == ["that end", "this end"]

@@ -1,6 +1,8 @@
 import pytest
+from starlette.testclient import TestClient
 
 from gitslop.tracker.tickets.comments import unread
+from gitslop.web import access
 from tests.web.conftest import Site
 
 
@@ -31,6 +33,8 @@ def test_a_refusal_says_why_and_keeps_what_was_typed(solo, site, form):
     assert "GitHub token" in again.one(".refusal").text
     assert again.fields()["text"] == typed
     assert comments(solo) == []
+    site.submit(again, **{again.one(".refusal").one("input")["name"]: "on"})
+    assert len(comments(solo)) == 1
 
 
 def test_warnings_are_shown(solo, site, form):
@@ -68,3 +72,11 @@ def test_the_person_acts_though_an_agent_started_the_console(solo, site, form, m
     assert "Mind the gap" in unread(agent, "job")[0].text
     (made,) = comments(solo)
     assert (made.actor.kind, made.actor.name, made.session) == ("human", "Ada", None)
+
+
+def test_a_form_without_the_token_is_refused(solo, site, form):
+    guarded = TestClient(access.requiring("secret", site.app), base_url=site.base_url)
+    sent = {"data": form.fields() | {"text": "Hi"}, "headers": {"Origin": "http://127.0.0.1:4553"}}
+    assert (guarded.post(form["action"], **sent).status_code, comments(solo)) == (401, [])
+    guarded.get("/healthz?token=secret")
+    assert (guarded.post(form["action"], **sent).status_code, len(comments(solo))) == (200, 1)

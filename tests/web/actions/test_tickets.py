@@ -105,3 +105,24 @@ def test_an_attachment_comes_back_only_as_a_download(solo, site):
     assert fetched.headers["Content-Disposition"].startswith("attachment;")
     page = site.submit(page.one("#attach"), {"file": ("big", bytes(6 << 20))})
     assert "limit of 5 MiB" in page.one(".refusal").text
+
+
+def test_a_parent_closes_only_with_its_children(solo, site):
+    parent = solo.new("Parent")
+    child = solo.new("Child", parent=parent)
+    assert "Done" not in site.page("/tickets/parent").one("#move").texts("button")
+    page = site.submit(site.page("/tickets").one("#several"), ticket=[parent, child], change="done")
+    assert "Moved 2 tickets to done" in page.one("#outcome").text
+
+
+def test_an_edit_keeps_a_value_that_came_meanwhile_and_does_not_show(ada, grace):
+    ada.new("Job")
+    sync_all(ada, grace)
+    grace.api().update("job", details="Hers")
+    for details in ("First", "Second"):
+        ada.api().update("job", details=details)
+    site = Site(ada)
+    form = site.page("/edit/job").one("#edit")
+    sync_all(grace, ada)
+    site.submit(form, details="Third")
+    assert "Hers" in ticket(ada).conflicts[0].values

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from gitslop.model import lifecycle
 from gitslop.model.base import Actor
+from gitslop.model.events import State
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.operation import reads
@@ -13,6 +15,7 @@ class Badges(NamedTuple):
     holds: list[str]
     worker: Actor | None
     active_at: str
+    moves: list[State]  # Where a person can put it.
 
 
 @reads
@@ -24,12 +27,17 @@ def of(reader: Reader, ticket_ids: Iterable[str]) -> dict[str, Badges]:
         "blocked": Selection(reader).held_by("blocked"),
         "deferred": Selection(reader).held_by("deferred"),
     }
-    found = Selection(reader).among(ticket_ids).records("id, worker, active_at", **holds)
+    found = (
+        Selection(reader)
+        .among(ticket_ids)
+        .records("id, state, worker, active_at, has_live_descendants", **holds)
+    )
     return {
         each["id"]: Badges(
             [hold for hold in holds if each[hold]],
             each["worker"] and Actor.of(each["worker"]),
             each["active_at"],
+            lifecycle.moves_from(lifecycle.STATES[each["state"]], each["has_live_descendants"]),
         )
         for each in found
     }

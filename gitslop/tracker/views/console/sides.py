@@ -1,5 +1,6 @@
 """A conflict in plain words: what happened, and the choices that can end it."""
 
+from os.path import commonprefix
 from typing import Any, Literal, NamedTuple
 
 from gitslop.model import fields
@@ -11,6 +12,7 @@ from gitslop.tracker.operation import reads
 from gitslop.tracker.tickets import settling
 from gitslop.tracker.tickets.conflicts import Conflict
 
+_SHARED_SHOWN = 150
 _FIELD_NAMES = {
     "details_md": "details",
     "acceptance": "acceptance criteria",
@@ -63,6 +65,14 @@ def _in_words(reader: Reader, key: str, value: Any, options: list[str]) -> Any:
     return fields.VALUES[key].kind.show(value)
 
 
+def _where_they_differ(values: list[Any]) -> list[Any]:
+    """Leave out most of a long beginning that all texts share, so that a page shows the rest."""
+    if not all(isinstance(value, str) for value in values):
+        return values
+    skipped = len(commonprefix(values)) - _SHARED_SHOWN
+    return [f"…{value[skipped:]}" for value in values] if skipped > _SHARED_SHOWN else values
+
+
 def _of_values(reader: Reader, ticket: Ticket, conflict: Conflict) -> Sides:
     key = conflict.field
     table, _, entry = key.partition(".")
@@ -72,15 +82,11 @@ def _of_values(reader: Reader, ticket: Ticket, conflict: Conflict) -> Sides:
     else:
         what = _FIELD_NAMES.get(key, key.replace("_", " "))
         what = f"{_TABLE_NAMES[table]} “{entry}”" if table in _TABLE_NAMES else what
-        headline = f"There were changes to the {what} whose authors hadn't seen each other's."
-    sides = [
-        Side(
-            _in_words(reader, key, value, asked.get("options", []) if asked else []),
-            by,
-            settling.obstacle(reader, ticket, key, value) if number else None,
-        )
-        for number, (value, by) in enumerate(zip(conflict.values, conflict.by, strict=True))
-    ]
+        headline = f"These changes to the {what} were made at once. Choose the one to keep."
+    options = asked.get("options", []) if asked else []
+    words = _where_they_differ([_in_words(reader, key, each, options) for each in conflict.values])
+    obstacles = [settling.obstacle(reader, ticket, key, each) for each in conflict.values[1:]]
+    sides = list(map(Side, words, conflict.by, [None, *obstacles]))
     return Sides("values", headline, sides)
 
 
