@@ -46,16 +46,18 @@ def _opens(change: Change) -> bool:
     return dict(writes(change)).get("state", "draft") not in ("draft", *lifecycle.CLOSED)
 
 
-def lets_agents_in(ticket: Ticket, change: Change) -> bool:
-    """Whether the change opens a ticket that has waited for a person since an outsider made it."""
-    if not _opens(change):
-        return False
+def awaits_person(ticket: Ticket) -> bool:
+    """Whether an outsider opened or reopened its issue, and nobody has opened it here since."""
     for event, _ in reversed(ticket.history("state")):
         if event.get("outsider"):
             return True
         if _opens(event) and "source" not in event:
             break
     return False
+
+
+def lets_agents_in(ticket: Ticket, change: Change) -> bool:
+    return _opens(change) and awaits_person(ticket)
 
 
 class Unsent(NamedTuple):
@@ -92,6 +94,12 @@ class Mirror:
     def of(cls, ticket: Ticket) -> "Mirror | None":
         starts = [n for n, e in enumerate(ticket.events) if "repository" in e.get("issue", ())]
         return cls(ticket, starts[-1]) if starts else None
+
+    @property
+    def url(self) -> str | None:
+        added = (e.get("add", {}).get("aliases", ()) for e in self.ticket.events if "issue" in e)
+        urls = [alias for aliases in added for alias in aliases if "://" in alias]
+        return urls[-1] if urls and self.number else None
 
     def could_be_ours(self, author: str) -> bool:
         """Whether a clone ever set out to send as this user. Anyone can copy a marker."""
@@ -140,6 +148,7 @@ class Mirror:
         ours = {label_digest(name): name for name in self.ticket.members("labels")}
         # A redacted label is in no event any more, and stays on the issue.
         differing = (ours.keys() ^ self.labels) & ever.keys() - self.ignored_labels
+        differing.discard(label_digest(str(self.ticket.get("scope", ""))))  # Nobody chose it.
         return {ours.get(each, ever[each]): each in ours for each in sorted(differing)}
 
     def label_changed_since_claim(self, name: str) -> bool:

@@ -18,6 +18,7 @@ from gitslop.model import ids
 from gitslop.model.arguments import Arg
 from gitslop.model.base import Model
 from gitslop.model.events import Change, Event
+from gitslop.model.mirror import Mirror
 from gitslop.model.text import limits, redaction
 from gitslop.model.ticket import Ticket
 from gitslop.store.recovery import traces
@@ -173,6 +174,11 @@ def _was_carried_away(workspace: Workspace, events: list[str]) -> bool:
     return any(commits.values())
 
 
+def _issues_of(reader: Reader, log_ids: list[str]) -> list[str]:
+    mirrors = (Mirror.of(reader.view.ticket(row.id)) for row in reader.rows(log_ids))
+    return [mirror.url for mirror in mirrors if mirror and mirror.url]
+
+
 def _warn_of_copies(workspace: Workspace, result: Redacted, keeping: list[str]) -> None:
     if keeping:
         workspace.warn(
@@ -182,6 +188,8 @@ def _warn_of_copies(workspace: Workspace, result: Redacted, keeping: list[str]) 
     if others := [each for each in result.still_in if each not in keeping]:
         advice = _BY_TEXT if result.event else "it is where no stub can take it out"
         workspace.warn(f"some of the same text is in {listed(others)}; {advice}")
+    if urls := perform.read(workspace, lambda reader: _issues_of(reader, result.tickets)):
+        workspace.warn(f"the forge keeps its own copy of any text in {listed(urls)}; edit it there")
     if result.held_for:
         workspace.warn(f"nothing is published yet, since {suspects.explanation(result.held_for)}")
 

@@ -38,8 +38,12 @@ class Exchange:
         self._listed = self._by_issue(issues.items, comments.items)
 
     def _counter(self, what: str) -> OnPage:
+        told = 0
+
         def tell(count: int) -> None:
-            if self._is_first and count:
+            nonlocal told
+            if self._is_first and count > told:
+                told = count
                 self._workspace.tell(f"{what}: {count:,}")
 
         return tell
@@ -64,11 +68,12 @@ class Exchange:
 
     def receive(self) -> Iterator[Change]:
         if self._listed:
-            work, done = Receiving(self._workspace, self._forge, self.home), 0
+            work = Receiving(self._workspace, self._forge, self.home)
+            tell, done = self._counter("Issues stored"), 0
             for batch in writing.batches(self._listed, _BATCH):
                 yield from work.take(batch, self._seen)
                 done += sum(each.issue is not None for each in batch)
-                self._counter("Issues stored")(done)
+                tell(done)
             if not work.is_complete:
                 return
         self.progress.issues, self.progress.comments = self._cursors
@@ -95,8 +100,9 @@ class Exchange:
         for id, ticket in perform.read(self._workspace, tickets).items():
             mirror = self._sending().ready(ticket, self._workspace.warn)
             if mirror and (what := sending.in_words(mirror.unsent())):
-                url = matching.url_of(mirror)
-                yield Change(direction="out", ticket=None if id in new else id, url=url, what=what)
+                yield Change(
+                    direction="out", ticket=None if id in new else id, url=mirror.url, what=what
+                )
 
 
 def exchange_issues(workspace: Workspace, forge: Forge, dry_run: bool) -> Iterator[Change]:

@@ -32,12 +32,6 @@ class Home(NamedTuple):
         return [f"#{number}", f"gh-{number}", f"{self.name}#{number}", issue.url]
 
 
-def url_of(mirror: Mirror) -> str | None:
-    added = (e.get("add", {}).get("aliases", ()) for e in mirror.ticket.events if "issue" in e)
-    urls = [alias for aliases in added for alias in aliases if "://" in alias]
-    return urls[-1] if urls and mirror.number else None
-
-
 def _named(reader: Reader, kind: str, name: str) -> list[Ticket]:
     sql = "SELECT ticket FROM names WHERE kind = ? AND name = ? ORDER BY 1"
     return [reader.view.ticket(id) for id in reader.index.column(sql, kind, name)]

@@ -8,7 +8,7 @@ from gitslop.model.base import Model
 from gitslop.model.mirror import Mirror
 from gitslop.model.text.redaction import PLACEHOLDER
 from gitslop.tracker.bridge import connection
-from gitslop.tracker.bridge.issues import half, matching, writing
+from gitslop.tracker.bridge.issues import half, writing
 from gitslop.tracker.bridge.issues.matching import Home
 from gitslop.tracker.code import fetching
 from gitslop.tracker.core import perform
@@ -52,7 +52,7 @@ def _published(reader: Reader, ticket_ids: list[str], new: set[str]) -> Publishe
     issues = []
     for row in reader.rows(ticket_ids):
         mirror = Mirror.of(reader.view.ticket(row.id))
-        if not (url := mirror and matching.url_of(mirror)):
+        if not (url := mirror and mirror.url):
             why = "another clone is making it" if mirror and mirror.claim else "it wasn't made"
             raise RemoteFailed(
                 f"{row.handle} has no issue yet: {why}. It stays chosen, and later syncs try again"

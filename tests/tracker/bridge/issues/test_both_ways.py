@@ -96,7 +96,7 @@ def test_redacted_text_travels_in_neither_direction(site):
     exchanged(ada)
     api = ada.api()
     api.redact(api.comment("leak", "Unsent secret").id)
-    api.redact(text="swordfish")
+    assert f"/issues/{number}" in ada.slop("redact", "--text", "swordfish").err
     site.edit_issue(number, body="The word is swordfish, still")
     assert_at_rest(site, ada)
     assert site.front.writes == []
@@ -109,6 +109,14 @@ def test_a_credential_from_the_forge_is_masked(site):
     exchanged(ada)
     assert token not in ada.git("grep", "-h", "", "refs/slop/main")
     assert ticket(ada, "leak").held[0].text.startswith("[masked ")
+
+
+def test_the_scopes_label_stays_here(site):
+    ada = site.clone()
+    ada.git("config", "slop.scope", "shop")
+    site.open_issue("Theirs")
+    assert exchanged(ada) == [("in", "new ticket")]
+    assert (ticket(ada, "theirs").labels, site.front.writes) == (["shop"], [])
 
 
 def test_undo_closes_no_issue(site):

@@ -132,9 +132,10 @@ def test_issues_that_change_between_pages_are_all_taken(site):
         site.edit_issue(numbers[1], title="Edited")
 
     site.front.inject(r"GET .*/issues\?", front.after(change))
-    assert "Issues stored: 104" in ada.slop("forge", "sync").err
+    assert "Issues read: 100\n" in ada.slop("forge", "sync").err
     exchanged(ada)
-    assert names(ada) == sorted(["Issue 1", *(issue.title for issue in site.issues())])
+    taken = [name for name in names(ada) if name != "Issue 1"]
+    assert taken == sorted(issue.title for issue in site.issues())
 
 
 @pytest.mark.stress

@@ -17,6 +17,7 @@ def all_that_an_agent_reads(clone, ref):
 def test_only_a_person_opens_an_outsiders_issue(site):
     ada, number = site.clone(), site.open_issue("Do it", user="ruth")
     assert exchanged(ada) == [("in", "new draft")]
+    assert "an outsider" in ada.slop("show", "do-it", env={"CLAUDECODE": "1"}).err
     agent = ada.api(actor="agent:coder")
     with pytest.raises(Refused, match="only a person"):
         agent.undraft("do-it")
