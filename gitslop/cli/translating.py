@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
 from functools import cache
 from typing import NamedTuple
 
@@ -82,10 +83,7 @@ def _fits(pattern: str | None, text: str | None, found: dict[str, str]) -> bool:
         found[name[0]] = text[name.start() :]
         return text.startswith(pattern[: name.start()])
     word = typed.word(text)
-    return any(
-        word.startswith(each[:-1]) if each.endswith("*") else word == typed.word(each)
-        for each in pattern.split("|")
-    )
+    return any(fnmatchcase(word, typed.word(each)) for each in pattern.split("|"))
 
 
 def _match(form: _Form, items: list[_Item]) -> tuple[dict[str, str], list[int]] | None:

@@ -23,9 +23,8 @@ _NUMBERS = re.compile(r"[\s,]*[0-9][0-9\s,]*")
 # Nobody gives these a value, so they don't come between an option and the next word.
 _NEUTRAL = ("--json", "--offline", "--allow-secret")
 _WITH_NUMBER = re.compile(r"(-[a-zA-Z]?)([0-9]+)")  # `-p1`, or git's `-5`.
-_FIELD_NAMES = re.compile(
-    r"(number|id|title|body|state|labels|url)(,[a-zA-Z]+)+"
-)  # As gh has them.
+# As gh has them after --json.
+_FIELD_NAMES = re.compile(r"(number|id|title|body|state|labels|url|assignees)(,[a-zA-Z]+)*")
 
 Options = dict[str, TyperOption]
 
@@ -120,11 +119,6 @@ def _read(options: Options, words: list[str]) -> Iterator[_Given]:
             return
         del words[0]
         if option.is_flag:
-            if name == "--json" and words and _FIELD_NAMES.fullmatch(words[0]):
-                raise BadInput(
-                    "--json takes no list of fields, and prints them all; pick some with jq, as in "
-                    "`git slop list --json | jq '.tickets[] | {handle, name}'`"
-                )
             yield _Given(option, None)
             continue
         value = _next_value(name, options, words) if joined is None else joined
@@ -170,6 +164,16 @@ def _stray(word: str, after: _Given) -> BadInput:
     )
 
 
+def _check_not_fields(word: str, slots: list[TyperArgument]) -> None:
+    """Refuse gh's fields after --json. A single word may be an argument that the command needs."""
+    if _FIELD_NAMES.fullmatch(word) and ("," in word or not any(s.required for s in slots)):
+        raise BadInput(
+            "--json takes no list of fields, and prints them all; pick some with jq, as in "
+            "`git slop list --json | jq '.tickets[] | {handle, name}'`. "
+            "If it is an argument, put it before the options"
+        )
+
+
 def checked(command: TyperCommand, arguments: list[str]) -> Words:
     """The words to parse, unless one of them could be read in two ways."""
     slots = [each for each in command.params if isinstance(each, TyperArgument)]
@@ -181,6 +185,8 @@ def checked(command: TyperCommand, arguments: list[str]) -> Words:
         option, value, _ = given
         if option is None:
             assert value is not None
+            if found.for_parser[-1:] == ["--json"]:
+                _check_not_fields(value, slots)
             if last and last.option:
                 if _is_stray(value, last.option, slots, filled):
                     raise _stray(value, last)

@@ -55,6 +55,16 @@ MEANINGS = {
     "close a -r wontfix -c 'Too slow'": "drop a --reason=wontfix: Too slow",
     "reopen a --reason Back": "reopen a --note=Back",
     "next": "ready --limit=1",
+    "--no-daemon ls --long login --format json": "list login --json",
+    "new Job --summary=--no-daemon": "new Job --summary=--no-daemon",
+    "list --label-any ui --sort due --order DESC": "list --label=ui --sort=-due",
+    "list --search 'login page'": "search login page",
+    "search --json title": "search --json title",
+    "list title --json": "list title --json",
+    "update a -s in_progress -a @me": "start a",
+    "move a done": "done a",
+    "supersede a --with b": "drop a --duplicate-of=b",
+    "unblock a b": "update a --blocked-by=-b",
 }
 ADVICE = {
     "delete --force a b": "`git slop drop a b --reason TEXT`",
@@ -67,6 +77,10 @@ ADVICE = {
     "label add a b c": "`git slop update REF --label=+LABEL`",
     "issue list --json number": "`git slop list --json`",
     "close a -r wontfix docs": "it isn't clear what 'docs' means",
+    "list --json number": "--json takes no list of fields",
+    "issue list --search 'login is:open'": "filters are options",
+    "list --label-any a,b": "for each",
+    "create Job --silent": "`git slop new Job --json | jq -r .id`",
     "crate Job": "did you mean `create`",
 }
 
@@ -104,6 +118,14 @@ def test_a_session_in_the_words_of_beads(solo):
     assert (first["ticket"]["resolution"], first["ticket"]["labels"]) == ("Shipped", ["Bug", "ui"])
     assert second["ticket"]["owner"] == {"name": "Ada", "kind": "human"}
     assert "Second" in solo.slop("show", "nothing", "second", code=4).out
+
+
+def test_dates_and_states_in_the_words_of_other_tools(solo):
+    solo.new("Late", due="2020-01-01")
+    solo.new("Early", due="2999-01-01")
+    assert [row["slug"] for row in solo.json("list", "--overdue")["tickets"]] == ["late"]
+    assert solo.json("stale", "--days", "7")["total"] == 0
+    assert "`git slop list --state open`" in solo.slop("list", "open").err
 
 
 def test_help_keeps_them_on_a_page_of_their_own(world):

@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 from gitslop.cli import rendering
 from gitslop.cli.call import Call, complain
-from gitslop.cli.command import runs
+from gitslop.cli.command import emit, runs
 from gitslop.cli.text import Page
 from gitslop.errors import BadInput
 from gitslop.model.arguments import Arg
@@ -46,8 +46,8 @@ def board_(
             raise BadInput("--apply records the whole file; filter when you print the board")
         text = call.file(apply, limits.LOG_READ_BYTES)
         return call.emit(board_edits.apply_board(call.workspace, text), _render_applied)
-    printed = call.emit(board.board(call.workspace, **given), _render)
-    if printed.shown < printed.total:
+    printed = emit(call, board.board, given, _render)
+    if isinstance(printed, Board) and printed.shown < printed.total:
         cut = f"showing {printed.shown:,} of {printed.total:,} live tickets"
         complain("note", "dim", f"{cut}; --limit 0 prints all")
     return printed

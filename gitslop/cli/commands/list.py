@@ -1,10 +1,11 @@
 from typing import Any
 
 from gitslop.cli import rendering
-from gitslop.cli.call import Call
+from gitslop.cli.call import Call, warn
 from gitslop.cli.command import emit, runs
 from gitslop.cli.text import Page, Styled
 from gitslop.errors import BadInput
+from gitslop.model import lifecycle, typed
 from gitslop.tracker.core.describe import counted
 from gitslop.tracker.views import listing
 from gitslop.tracker.views.listing import Duplicates, Tickets
@@ -29,4 +30,6 @@ def list_(call: Call, **given: Any) -> Tickets | Duplicates:
         raise BadInput(
             f"{text!r} is a label too; repeat --label for each, or put the text before the options"
         )
+    if text and typed.word(text) in (*lifecycle.STATES, "closed", "ready", "blocked", "all"):
+        warn(f"this looks for {text!r} in names; for a state, run `git slop list --state {text}`")
     return emit(call, listing.list_tickets, given, _render)

@@ -16,10 +16,12 @@ from gitslop.store import lock
 from gitslop.store.failures import explaining_write_failures
 from gitslop.tracker.bridge import syncing
 from gitslop.tracker.code import fetching
+from gitslop.tracker.core.reader import Reader
+from gitslop.tracker.core.rows import Question
 from gitslop.tracker.core.workspace import Workspace
-from gitslop.tracker.operation import operation
+from gitslop.tracker.operation import operation, reads
 from gitslop.tracker.remote import following
-from gitslop.tracker.views.needs import Mine, Need, needs_a_person
+from gitslop.tracker.views.needs import Need, needs_a_person
 
 _NOTIFIER_SECONDS = 60
 
@@ -78,11 +80,34 @@ class _Notifier:
         return False
 
 
+@reads
+def _unassigned(reader: Reader, needs: list[Need]) -> set[str]:
+    """The keys of the questions, reviews and failures that are no particular person's."""
+    rows = reader.rows({need.ticket for need in needs})
+    owned = {row.id for row in rows if row.owner and row.owner.kind == "human"}
+    return {
+        need.key
+        for need in needs
+        if need.kind in ("question", "review", "failure") and need.ticket not in owned
+        if not (isinstance(need.detail, Question) and need.detail.to)
+    }
+
+
+def _lasting(workspace: Workspace, mine: bool) -> list[Need]:
+    needs = needs_a_person(workspace, limit=0).needs
+    if not mine:
+        return needs
+    # Without those that are nobody's, a team in which all watch their own would never hear of them.
+    wanted = _unassigned(workspace, needs)
+    wanted.update(need.key for need in needs_a_person(workspace, mine=True, limit=0).needs)
+    return [need for need in needs if need.key in wanted]
+
+
 @operation
 def watch(
     workspace: Workspace,
     *,
-    mine: Mine = False,
+    mine: Annotated[bool, Arg("Only what is yours, or waits for no one in particular")] = False,
     exec: Annotated[
         str | None, Arg("Run this in a shell for each item, with its JSON on stdin", "COMMAND")
     ] = None,
@@ -110,7 +135,7 @@ def watch(
         held.enter_context(syncing.alongside(workspace, workspace.warn))
         told = _Told(path)
         for _ in following.changes(workspace, partial(fetching.fetch_all, workspace), fetch_every):
-            lasting = needs_a_person(workspace, mine=mine, limit=0).needs
+            lasting = _lasting(workspace, mine)
             told.keep_only({need.key for need in lasting})
             for need in lasting:
                 if need.key in told.keys:

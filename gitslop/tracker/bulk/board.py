@@ -3,6 +3,8 @@
 from itertools import groupby
 from typing import Annotated, Unpack
 
+from pydantic import PrivateAttr
+
 from gitslop.model.arguments import Arg
 from gitslop.model.base import Model
 from gitslop.model.events import State
@@ -11,9 +13,9 @@ from gitslop.tracker.bulk import board_text, printout
 from gitslop.tracker.bulk.board_text import Place
 from gitslop.tracker.bulk.printout import Lookup
 from gitslop.tracker.core.filters import Filters, select
+from gitslop.tracker.core.ordering import Sort
 from gitslop.tracker.core.paging import DEFAULT_LIMIT, check_page
 from gitslop.tracker.core.reader import Reader
-from gitslop.tracker.core.selection import BY_URGENCY
 from gitslop.tracker.operation import reads
 
 _RECENTLY_DONE = 10
@@ -26,6 +28,10 @@ class Board(Model):
     text: str
     shown: int
     total: int
+    _ids: list[str] = PrivateAttr(default_factory=list)
+
+    def ticket_ids(self) -> list[str]:
+        return self._ids
 
 
 def place_of(ticket: Ticket) -> Place:
@@ -41,33 +47,33 @@ def block_of(ticket: Ticket, lookup: Lookup, *, brief: bool) -> str:
 
 
 @reads
-def board(reader: Reader, *, limit: _Limit = DEFAULT_LIMIT, **filters: Unpack[Filters]) -> Board:
+def board(
+    reader: Reader, *, sort: Sort = None, limit: _Limit = DEFAULT_LIMIT, **filters: Unpack[Filters]
+) -> Board:
     """Print drafts, the backlog, each worker's tickets, review, and what was done lately."""
     check_page(limit)
     parts = [board_text.top(reader.settings.get("project"), printout.basis(reader))]
     lookup = reader.view.ticket
 
-    def section(state: State, order: str, limit: int) -> tuple[int, int]:
-        chosen = select(reader, filters).in_states([state])
+    def section(state: State, sort: str | None, limit: int) -> tuple[list[str], int]:
+        ids, total = select(reader, filters).in_states([state]).page_of_ids(limit, 0, sort)
         brief = state == "done"
-        rows, total = (
-            chosen.page(limit, sort=order) if brief else (chosen.rows(order, limit), chosen.total())
-        )
-        tickets = [lookup(row.id) for row in rows]
+        tickets = [lookup(id) for id in ids]
+        if state == "in_progress":
+            tickets.sort(
+                key=lambda ticket: claim["actor"] if (claim := ticket.active_claim) else ""
+            )
         places = [(place, list(group)) for place, group in groupby(tickets, place_of)]
         for place, group in places or [(Place(state), [])]:
             last = not places or place == places[-1][0]
             parts.append(board_text.heading(place, (total - len(tickets)) * (last and not brief)))
             parts.extend(block_of(ticket, lookup, brief=brief) for ticket in group)
-        return len(tickets), total
+        return [ticket.id for ticket in tickets], total
 
-    counts = [
-        section("draft", BY_URGENCY, limit),
-        section("open", BY_URGENCY, limit),
-        section("in_progress", f"t.worker, {BY_URGENCY}", limit),
-        section("review", BY_URGENCY, limit),
-    ]
+    live = [section(state, sort, limit) for state in ("draft", "open", "in_progress", "review")]
     section("done", "-closed", _RECENTLY_DONE)
     parts.append(board_text.heading(Place("dropped")))
-    shown, total = map(sum, zip(*counts, strict=True))
-    return Board(text="\n\n".join(parts) + "\n", shown=shown, total=total)
+    shown, total = [id for ids, _ in live for id in ids], sum(total for _, total in live)
+    printed = Board(text="\n\n".join(parts) + "\n", shown=len(shown), total=total)
+    printed._ids = shown
+    return printed

@@ -36,7 +36,7 @@ def _gather(workspace: Workspace, patience: float) -> bool:
 
 
 def _opened(folders: list[str]) -> Workspace:
-    """Open the first that is still there. A worktree is often removed right after its last write."""
+    """Open the first that is still there. A worktree may be removed right after a write."""
     return Workspace(next(filter(os.path.isdir, folders), folders[-1]))
 
 

@@ -29,6 +29,22 @@ def test_each_item_is_told_once_across_restarts(ada, grace):
     assert next(watching).kind == "review"
 
 
+def test_what_is_nobodys_is_told_to_all_who_watch_their_own(solo):
+    solo.new("Owned", owner="Grace")
+    solo.new("Free")
+    agent = solo.api(actor="agent:coder")
+    agent.ask("owned", "For its owner")
+    agent.ask("free", "For Grace", to="Grace")
+    agent.ask("free", "For anyone")
+    agent.ask("owned", "For Ada", to="Ada")
+    watching = solo.api().watch(mine=True, fetch_every=0.01)
+    assert [next(watching).detail.text for _ in range(2)] == ["For anyone", "For Ada"]
+    solo.new("Work")
+    agent.start("work")
+    agent.review("work")
+    assert next(watching).kind == "review"
+
+
 def test_a_notifier_gets_data_and_loses_nothing_when_it_fails(solo, tmp_path):
     solo.new("Login")
     text = f"$(touch {tmp_path}/ran) '\"; `id`"

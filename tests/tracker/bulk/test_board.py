@@ -251,6 +251,12 @@ def test_a_new_block_is_never_taken_for_an_older_namesake(solo):
     assert solo.tip() == tip
 
 
+def test_a_board_is_sorted_within_its_sections_and_gives_ids(solo):
+    first, second, draft = (solo.api().new(name, draft=name == "C").id for name in "ABC")
+    assert re.findall("(?m)^### (.*)", solo.api().board(sort="-name").text) == ["C", "B", "A"]
+    assert solo.slop("board", "--ids").out.split() == [draft, first, second]
+
+
 def test_a_filtered_board_has_only_the_matching_tickets_and_applies(team):
     text = team.slop("board", "--label", "a").out
     assert re.findall("(?m)^### (.*)", text) == ["Open"]
