@@ -14,6 +14,7 @@ both. The next write replaces e2 and e3, which ends the conflict. States are ran
 from typing import Any, NamedTuple
 
 from gitslop.model import claims, fields, ids, imports, lifecycle, registers, times
+from gitslop.model.base import TRACKER_ACTOR
 from gitslop.model.events import SET_FIELDS, Change, Event, State, member_key, writes
 from gitslop.model.registers import Write
 from gitslop.model.text import limits
@@ -28,6 +29,16 @@ class Rivals(NamedTuple):
 
     key: str
     writes: list[Write]  # The one that shows comes first.
+
+
+def _is_sign_of_life(event: Event, claim: Event) -> bool:
+    by_worker, in_session = (
+        event["actor"] == claim["actor"],
+        event.get("session") == claim["session"],
+    )
+    if "comment" in event:  # A person may share the worker's name, or its worktree.
+        return by_worker and in_session
+    return by_worker or in_session or event["actor"] == TRACKER_ACTOR  # It links their commits.
 
 
 class Ticket:
@@ -146,6 +157,24 @@ class Ticket:
     @property
     def last_activity_at(self) -> str:
         return max([event["at"] for event in self.events])
+
+    @property
+    def quiet_since(self) -> str:
+        """The time from which staleness counts.
+
+        Asking a dead worker whether it is still there, or labelling its ticket, doesn't revive it.
+        An answer does, since the worker had to wait for it.
+        """
+        claim = self.active_claim
+        if claim is None or self.state != "in_progress":
+            return self.last_activity_at
+        return max(
+            event["at"]
+            for event in self.events
+            if event is self.state_event
+            or event["verb"] == "question.answered"
+            or _is_sign_of_life(event, claim)
+        )
 
     @property
     def active_claim(self) -> Event | None:

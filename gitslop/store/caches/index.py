@@ -25,7 +25,7 @@ _COPIED = [key for key, field in fields.VALUES.items() if field.indexed]
 _COLUMNS = (
     *("id", "state", "parent", "own_defer", "slug", "name", "folded_name", "priority", "owner"),
     *("labels", "label_keys", "meta_keys"),
-    *("created_at", "updated_at", "active_at", "state_at", "worker", "session"),
+    *("created_at", "updated_at", "last_event_at", "active_at", "state_at", "worker", "session"),
     *("has_open_question", "asked_at", "conflicted", "events", *_COPIED),
     *("input_tokens", "output_tokens", "unpriced_tokens", "cost_usd"),
 )
@@ -73,6 +73,7 @@ def _row(ticket: Ticket, labels: list[str], names: dict[str, Any]) -> tuple[Any,
         ticket.created_at,
         ticket.updated_at,
         ticket.last_activity_at,
+        ticket.quiet_since,
         (ticket.state_event or ticket.events[0])["at"],
         claim and claim["actor"],
         claim and claim["session"],

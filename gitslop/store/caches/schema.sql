@@ -19,6 +19,8 @@ CREATE TABLE tickets (
     meta_keys TEXT NOT NULL,
     created_at TEXT NOT NULL,
     updated_at TEXT NOT NULL,
+    last_event_at TEXT NOT NULL,
+    -- The same, but of work in progress the worker's last sign of life.
     active_at TEXT NOT NULL,
     state_at TEXT NOT NULL,
     worker TEXT,

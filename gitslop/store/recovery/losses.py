@@ -29,7 +29,7 @@ class Expected(NamedTuple):
     name: str
     log: str | None = None
     events: int = 0
-    active_at: str | None = None
+    last_event_at: str | None = None
     object: str | None = None
 
     def _held(self, snapshot: Snapshot) -> list[Event]:
@@ -52,8 +52,8 @@ class Expected(NamedTuple):
         if len(held) < self.events:
             return f"{self.name}: {self.events - len(held)} of its {self.events} events"
         # Another clone's events may have made up the number.
-        if self.active_at and all(event["at"] != self.active_at for event in held):
-            return f"{self.name}: the event of {self.active_at}"
+        if self.last_event_at and all(event["at"] != self.last_event_at for event in held):
+            return f"{self.name}: the event of {self.last_event_at}"
         return None
 
 
@@ -61,7 +61,7 @@ def indexed(index: Index) -> Iterator[Expected]:
     """Yield what the index knows of each log."""
     if events := index.marks().get("project_events"):
         yield Expected("the project's settings and memory", ids.PROJECT, events)
-    for id, name, *known in index.all("SELECT id, name, events, active_at FROM tickets"):
+    for id, name, *known in index.all("SELECT id, name, events, last_event_at FROM tickets"):
         yield Expected(f"{id} ({name})", id, *known)
 
 

@@ -67,7 +67,7 @@ class PointInTime(NamedTuple):
             files = reader.view.snapshot.changed_since(self.commit.commit)
             located = (layout.locate(path) for path, _ in files)
             return [log_id for log_id, name in located if log_id and name == layout.LOG]
-        sql = "SELECT id FROM tickets WHERE active_at > ?"
+        sql = "SELECT id FROM tickets WHERE last_event_at > ?"
         return [ids.PROJECT, *reader.index.column(sql, self.at)]
 
     def existing_logs(self, reader: Reader) -> list[str]:

@@ -50,7 +50,7 @@ def _index_views(reader: Reader) -> dict[str, str]:
             labels, {_actor("owner", "owner")}, parent, {ready} AS ready, blocked,
             {stale} AS stale, has_open_question AS awaiting_input, conflicted,
             nullif(defer_until, '') AS defer_until, {_actor("worker", "worker")}, session, branch,
-            mr, created_at, updated_at, state_at, active_at AS last_activity_at,
+            mr, created_at, updated_at, state_at, last_event_at AS last_activity_at,
             field(id, 'summary') AS summary, field(id, 'details_md') AS details_md,
             field(id, 'next_action') AS next_action, field(id, 'resolution') AS resolution,
             field(id, 'meta') AS meta, type, due

@@ -3,6 +3,7 @@ import pytest
 from gitslop.errors import BadInput, Refused
 from gitslop.tracker.tickets import comments
 from tests.support.mcp_client import connected
+from tests.support.syncing import clock_off_by
 
 
 class Worker:
@@ -31,6 +32,20 @@ def test_the_next_command_shows_a_comment_once(solo, worker):
     assert solo.api().comment("login", "Use OAuth\nnot passwords").worker.name == "coder"
     assert worker.news() == [f"Ada commented on {worker.handle}:\n> Use OAuth\n> not passwords"]
     assert worker.news() == []
+
+
+def test_asking_a_silent_worker_whether_it_is_there_leaves_it_stale(solo, worker):
+    lead = solo.api()
+    lead.act_as_person()
+    with clock_off_by(hours=2):
+        before = lead.needs().needs
+        lead.comment("login", "Still there?")
+        solo.api().comment("login", "From its worktree: still there?")
+        lead.update("login", priority=0)
+        assert [(need.kind, need.key) for need in lead.needs().needs] == [("stale", before[0].key)]
+        assert lead.show("login", at="1h").ticket.priority == 2
+        worker.api.comment("login", "Yes")
+        assert lead.needs().needs == []
 
 
 def test_changes_to_the_spec_show_as_a_difference_but_not_the_workers_own(solo, worker):
