@@ -17,7 +17,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gitslop.model import ids, lifecycle, times
+from gitslop.model import fields, ids, lifecycle, times
 from gitslop.model.times import local_time
 from gitslop.tracker.bulk import seen
 from gitslop.tracker.core.describe import age, counted
@@ -28,10 +28,11 @@ from gitslop.web.actions.tickets import CHANGES
 from gitslop.web.console import Console
 from gitslop.web.display import attention, text
 from gitslop.web.failures import explain
-from gitslop.web.pages.routes import ALSO_FOLLOWS, ROUTES
+from gitslop.web.pages.routes import ALSO_FOLLOWS, ROUTES, WITH_A_PAST
 from gitslop.web.request import Context, Visit
 
 _FOLDER = Path(__file__).parent
+STATIC = _FOLDER / "static"
 _HOSTS = ("127.0.0.1", "localhost")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -58,7 +59,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.globals.update(STATES=lifecycle.STATES, LIVE=lifecycle.LIVE, PROJECT=ids.PROJECT)
-    templates.globals.update(CHANGES=CHANGES, sides_of=sides.of)
+    templates.globals.update(CHANGES=CHANGES, sides_of=sides.of, WITH_A_PAST=WITH_A_PAST)
     switches = [each.flag(name) for name, each in query.FILTERS.items() if each.type is bool]
     templates.globals.update(SWITCHES=switches)
     templates.filters.update(
@@ -66,6 +67,7 @@ def _templates() -> jinja2.Environment:
         as_text=text.as_text,
         clipped=text.clipped,
         counted=counted,
+        deadline=fields.DEADLINE.show,
         link=text.link,
         local_time=local_time,
         markdown=text.markdown,
@@ -73,6 +75,11 @@ def _templates() -> jinja2.Environment:
         number="{:,}".format,
     )
     return templates
+
+
+def render(visit: Visit, summary: attention.Sidebar | None, name: str, context: Context) -> str:
+    frame = {"visit": visit, "summary": summary, "version": visit.version, "template": name}
+    return _templates().get_template(f"{name}.html").render(context | frame)
 
 
 def _visit(console: Console, request: Request) -> Visit:
@@ -87,7 +94,7 @@ def _version(visit: Visit, summary: attention.Sidebar | None, also: object = Non
         summary,
         also,
         summary and visit.workspace.store.tips(),
-        console.fetch_errors.get(visit.repository),
+        summary and console.fetch_error(visit.repository, summary.status.last_fetch_at),
         [(each, each.gone) for each in console.repositories()],
         f"{times.clock():%F %R}",
     )
@@ -99,13 +106,13 @@ def _page(
 ) -> Response:
     outcome = console.outcomes.get(request.query_params.get("outcome", ""))
     request = Request(query.without(request.scope, "outcome"))
+    if page.__name__ not in WITH_A_PAST:
+        request = Request(query.without(request.scope, "at"))
     visit, summary, version = Visit(request, console, console.home), None, ""
 
     def response(name: str, context: Context, status: int = 200) -> Response:
         visit.outcome, visit.version = outcome, version
-        frame = {"visit": visit, "summary": summary, "version": version, "template": name}
-        html = _templates().get_template(f"{name}.html").render(context | frame)
-        return HTMLResponse(html, status, {"ETag": version})
+        return HTMLResponse(render(visit, summary, name, context), status, {"ETag": version})
 
     try:
         visit = _visit(console, request)
@@ -179,7 +186,7 @@ def application(console: Console) -> ASGIApp:
     ]
     routes = [
         Route("/healthz", lambda request: JSONResponse({"ok": True})),
-        Mount("/static", StaticFiles(directory=_FOLDER / "static")),
+        Mount("/static", StaticFiles(directory=STATIC)),
         Mount("/r/{repository}", routes=own),
         *own,
     ]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from gitslop.errors import NotFound
 from gitslop.tracker.bridge.syncing import Poller
+from gitslop.tracker.code import fetching
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.remote import publishing
 from gitslop.web import repositories
@@ -24,15 +25,24 @@ class Console:
     read_only: bool = False
     outcomes: Outcomes = field(default_factory=Outcomes)
     jobs: Jobs = field(default_factory=Jobs)
-    fetch_errors: dict[KnownRepository, str] = field(default_factory=dict)
+    snapshot_at: str | None = None  # When its pages were written to files, if they are.
+    started_elsewhere: bool = False  # The user's shell isn't in `home`.
+    # Why a fetch failed, and the time of the last one that had worked.
+    _failures: dict[KnownRepository, tuple[str, str | None]] = field(default_factory=dict)
     _locks: dict[object, threading.Lock] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self._home_was_remembered = self.home in repositories.remembered()
+
     def repositories(self) -> list[KnownRepository]:
-        return list(dict.fromkeys([self.home, *repositories.remembered()]))
+        known = repositories.remembered()
+        is_forgotten = self._home_was_remembered and self.home not in known
+        return known if is_forgotten else list(dict.fromkeys([self.home, *known]))
 
     def find(self, key: str | None) -> KnownRepository:
         for repository in self.repositories():
-            if key in (None, repository.key):
+            # No other takes the place of a forgotten home, since its pages may still be open.
+            if repository.key == (key or self.home.key):
                 return repository
         raise NotFound("the console doesn't know that repository; run `git slop web` in it")
 
@@ -50,18 +60,25 @@ class Console:
         return self._locks.setdefault((repository, purpose), threading.Lock())
 
     def fetch(self, repository: KnownRepository) -> None:
+        """Fetch the tracker and the base branch. The next read closes the work that has landed."""
+        workspace = None
         try:
             workspace = self.workspace(repository)
-            if workspace.remote and not workspace.offline:
-                publishing.fetch(workspace, workspace.remote)
+            fetching.fetch_all(workspace)
         except Exception as error:  # Whatever went wrong, the page says so and we try again.
-            self.fetch_errors[repository] = str(error)
+            fetched_at = publishing.last_fetch_at(workspace) if workspace else None
+            self._failures[repository] = str(error), fetched_at
         else:
-            self.fetch_errors.pop(repository, None)
+            self._failures.pop(repository, None)
+
+    def fetch_error(self, repository: KnownRepository, last_fetch_at: str | None) -> str | None:
+        """Why the console's last fetch failed, unless any command has fetched since."""
+        error, fetched_at = self._failures.get(repository, (None, None))
+        return error if fetched_at == last_fetch_at else None
 
     def keep_fetching(self) -> None:
         """Fetch every repository for ever, each in a thread, so that a slow one delays no other."""
-        fetching: dict[KnownRepository, threading.Thread] = {}
+        threads: dict[KnownRepository, threading.Thread] = {}
         pollers: dict[KnownRepository, Poller] = {}
         while True:
             known = self.repositories()
@@ -72,8 +89,8 @@ class Console:
                     pollers[repository] = Poller(
                         repository.path, logging.getLogger("gitslop").warning
                     )
-                if repository not in fetching or not fetching[repository].is_alive():
+                if repository not in threads or not threads[repository].is_alive():
                     thread = threading.Thread(target=self.fetch, args=[repository], daemon=True)
-                    fetching[repository] = thread
+                    threads[repository] = thread
                     thread.start()
             time.sleep(FETCH_SECONDS)

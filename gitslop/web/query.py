@@ -15,6 +15,7 @@ from gitslop.tracker.core.filters import Filters
 from gitslop.tracker.parameters import REQUIRED, Parameter
 
 FILTERS = {name: Parameter.annotated(kind, None) for name, kind in Filters.__annotations__.items()}
+SWITCH = FILTERS["blocked"]
 _parser = cache(TypeAdapter[Any])
 
 

@@ -36,6 +36,7 @@ class Visit:
     version: str = ""
     basis: str = ""  # What the page shows, for its forms; see tracker/bulk/seen.py.
     refusal_is_shown: bool = False
+    advice: list[str] = field(default_factory=list)  # The warnings of its reads.
     prefix: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -43,7 +44,9 @@ class Visit:
 
     @cached_property
     def workspace(self) -> Workspace:
-        return self.console.workspace(self.repository)
+        workspace = self.console.workspace(self.repository)
+        workspace.warn = self.advice.append
+        return workspace
 
     @property
     def acts(self) -> bool:
@@ -74,6 +77,10 @@ class Visit:
     def get(self, key: str) -> str | None:
         return self.request.query_params.get(key, "").strip() or None
 
+    def is_on(self, key: str) -> bool:
+        """Whether a switch is set. `0`, `false` and `no` leave it off."""
+        return bool(query.arguments({key: query.SWITCH}, [(key, self.get(key) or "")]).get(key))
+
     def all(self, key: str) -> list[str]:
         return [value for value in self.request.query_params.getlist(key) if value]
 
@@ -100,16 +107,19 @@ class Visit:
         return {"limit": size, "offset": (self.page - 1) * size}
 
     def url(self, path: str, **query: object) -> str:
-        """The address of a page of this repository."""
-        return self.prefix + path + _query_string(query)
+        """The address of a page of this repository. In a view of the past, it has the same `at`."""
+        return self.prefix + path + _query_string({"at": self.get("at")} | query)
 
-    def ticket_url(self, ticket_id: str, at: str | None = None) -> str:
-        return self.url(f"/tickets/{ticket_id}", at=at)
+    def ticket_url(self, ticket_id: str, **query: object) -> str:
+        return self.url(f"/tickets/{ticket_id}", **query)
 
     def varied(self, **changes: object) -> str:
         """This page's address with some parameters changed. Paging starts again, unless given."""
         query = {key: self.all(key) for key in self.request.query_params if key != "page"}
         return _query_string(query | changes) or "?"
+
+    def unfiltered(self) -> str:
+        return _query_string({"at": self.get("at")}) or "?"
 
     # A page cuts long texts and lists to stay small, unless it is asked for in full.
 
@@ -117,7 +127,7 @@ class Visit:
         return self.varied(full=1, page=self.get("page"))
 
     def most(self, usual: int) -> int:
-        return sys.maxsize - 1 if self.get("full") else usual
+        return sys.maxsize - 1 if self.is_on("full") else usual
 
     def _show_all(self, was_cut: bool) -> Markup:
         return _SHOW_ALL.format(self.in_full()) if was_cut else Markup()
@@ -128,7 +138,7 @@ class Visit:
 
     def prose(self, whole: str, size: int) -> Markup:
         part = text.clipped(whole, self.most(size))
-        return text.markdown(part, self.prefix) + self._show_all(part != whole)
+        return text.markdown(part, self.ticket_url("{}")) + self._show_all(part != whole)
 
     def forget_command(self) -> str:
         return visible(shlex.join(["git", "slop", "web", "--forget", str(self.repository.path)]))
@@ -137,8 +147,8 @@ class Visit:
         return self.directed(shlex.join(["git", "slop", *map(str, words)]))
 
     def directed(self, command: str) -> str:
-        """The command, with `git -C PATH` unless this is the console's own repository."""
-        if self.prefix:
+        """The command, with `git -C PATH` unless the console was started in this repository."""
+        if self.prefix or self.console.started_elsewhere:
             where = shlex.quote(str(self.repository.path))
             command = command.replace("git slop", f"git -C {where} slop", 1)
         return visible(command)

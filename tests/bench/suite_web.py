@@ -12,6 +12,7 @@ from gitslop.tracker.tickets import questions
 
 PAGES = (
     *("/", "/tickets", "/tickets?page=2", "/tickets?state=open&label=bug"),
+    *("/tickets?sort=-updated", "/board?owner=bench", "/jump?q=task"),
     *(f"/tickets?q={trackers.RARE}", f"/tickets?q={trackers.COMMON}"),
     *("/tickets/task-7", "/tickets/task-7?at=1d", "/edit/task-7", "/board", "/tree", "/graph"),
     *(

@@ -147,14 +147,16 @@ def test_the_tree_adds_up_progress_at_any_depth(solo, site):
     api.split("epic", ["Feature", "Chore"])
     api.split("feature", ["One", "Two", "Three"])
     solo.new("Loose")
-    for ref in ("one", "two", "chore"):
-        api.drop(ref, reason="No")
+    for ref in ("one", "two"):
+        api.start(ref)
+        api.done(ref)
+    api.drop("chore", reason="No")
     tree = site.page("/tree")
     assert [
-        each.text for each in tree.all("a") if "Finished" in each.attributes.get("title", "")
+        each.text for each in tree.all("a") if "Done, of" in each.attributes.get("title", "")
     ] == [
-        "3 of 6",
-        "3 of 5",
+        "1 dropped 2 of 5",
+        "1 dropped 2 of 4",
         "2 of 3",
     ]
     assert names(tree) == ["Epic", "Feature", "Three", "One", "Two", "Chore"]

@@ -172,3 +172,51 @@ def test_it_answers_only_to_the_users_token(solo, serve):
     assert fetched(Request(f"{root}api/tickets", headers=bearer))["total"] == 1
     assert serve(solo).endswith(f"?token={token}")
     assert (repositories.state_folder() / "token").stat().st_mode & 0o777 == 0o600
+
+
+def test_the_failure_banner_goes_when_any_command_has_fetched(ada, remote):
+    site = Site(ada)
+    away = remote.path.rename(remote.path.with_name("away"))
+    site.console.fetch(site.console.home)
+    assert site.page("/").all("#fetch-error")
+    away.rename(remote.path)
+    ada.api().sync()
+    assert not site.page("/").all("#fetch-error")
+
+
+def test_work_merged_elsewhere_stops_needing_you(ada, grace):
+    ada.api().start(ada.new("Job"))
+    ada.git("switch", "-c", "job")
+    ada.commit("The work", {"job.py": "pass\n"})
+    ada.git("push", "origin", "job")
+    ada.api().review("job")
+    site = Site(ada)
+    assert site.page("/").one("#needs").texts(".name") == ["Job"]
+    grace.git("fetch")
+    grace.git("merge", "--no-ff", "--no-edit", "origin/job")
+    grace.git("push", "origin", "HEAD")
+    site.console.fetch(site.console.home)
+    assert "Nothing needs you" in site.page("/").text
+    assert ada.show("job")["state"] == "done"
+
+
+def test_commands_name_the_repository_unless_the_shell_is_in_it(world, solo, serve, monkeypatch):
+    def page_from(shell, process, *arguments):
+        monkeypatch.setenv("PWD", str(shell.path))
+        with build_opener(ProxyHandler({})).open(serve(process, "--read-only", *arguments)) as page:
+            return page.read().decode()
+
+    other = another(world, "other")
+    assert "<code>git slop new" in page_from(solo, solo)
+    assert f"<code>git -C {solo.path} slop new" in page_from(other, other, solo.path)
+    # As after `git -C`.
+    assert f"<code>git -C {solo.path} slop new" in page_from(other, solo)
+
+
+def test_a_running_console_drops_its_own_repository_when_that_is_forgotten(world):
+    one, _ = another(world, "one"), another(world, "two")
+    site = Site(one)
+    one.slop("web", "--forget")
+    page = site.page("/", 404)
+    assert page.one("#switcher").texts("b") == ["two"]
+    assert "Job in two" in site.page(page.one("main").one("a")["href"]).text

@@ -71,6 +71,11 @@ def locate(reader: Reader, prefix: str) -> list[tuple[str, str]]:
     return _keys(reader, "WHERE id BETWEEN ?1 AND ?1 || char(0x10FFFF)", prefix)
 
 
+def count_after(reader: Reader, at: str) -> int:
+    sql = "SELECT count(*) FROM envelopes WHERE at > ?"
+    return read(reader, lambda db: int(db.execute(sql, [at]).fetchone()[0]))
+
+
 def newest(reader: Reader, limit: int, offset: int) -> list[tuple[str, str]]:
     """The log and id of the newest events, the newest first. A limit of 0 means all."""
     order = "ORDER BY at DESC, clock DESC, log DESC, id DESC"

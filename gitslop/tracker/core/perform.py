@@ -28,6 +28,8 @@ class Written(NamedTuple, Generic[T]):
 
 
 def read(workspace: Workspace, body: Callable[[Reader], T]) -> T:
+    if workspace.pinned:
+        return body(workspace.pinned)
     store = workspace.store
     retry = store.read_retry()
     while True:

@@ -83,7 +83,10 @@ class Selection(Query):
 
     def mine(self) -> Self:
         """Keep those that the caller owns or works on."""
-        listed, names = self._caller()
+        return self.owned_or_worked_by(split_actor(self.reader.workspace.actor)[1])
+
+    def owned_or_worked_by(self, actor: str) -> Self:
+        listed, names = self._spellings(actor)
         owned, worked = f"t.owner != '' AND t.owner IN {listed}", f"t.worker IN {listed}"
         self.where(f"+t.owner IN {listed} OR +{worked}", *names, *names, tallied=True)
         either = (f"SELECT id FROM tickets t WHERE {clause}" for clause in (owned, worked))

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable
+from typing import Any
 
 from gitslop.git.location import Location, is_true
 from gitslop.git.remote import Remote
@@ -50,6 +51,7 @@ class Workspace:
         self.gets_news = True
         self.has_sessions = True  # Whether those that this worktree started are the caller's.
         self.last_commit: str | None = None  # Of the tracker, by a command in this workspace.
+        self.pinned: Any = None  # While this is a `Reader`, every read is from it.
         self._given_actor = actor
         self._progress = progress
         self._open(path if isinstance(path, Location) else Location.find(path))

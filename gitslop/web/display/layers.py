@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-WIDTH, HEIGHT = 216, 76
+WIDTH, HEIGHT = 216, 96
 _PITCH, _GAP, _TRACK, _MARGIN = WIDTH + 56, 14, 2, 16
 # An arrow that spans more columns gets no track of its own, and passes behind the boxes.
 _LONGEST_ROUTED = 8

@@ -8,6 +8,7 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
+from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
@@ -18,6 +19,8 @@ _WEB_ADDRESS = re.compile(r"https?://[^\s/\\]\S*", re.IGNORECASE)
 _MENTION = re.compile(
     rf"(https?://[^\s/\\<>][^\s<>]*[^\s<>.,:;!?'\")\]])|(?<![\w-])(t-[{ids.ALPHABET}]{{6,12}})\b"
 )
+_TASK = re.compile(r"\[([ xX])\](?:\s+|$)")
+_TICK = '<svg class="icon {0}" role="img" aria-label="{1}"><use href="#i-{0}"/></svg>'
 _OUTWARD = Markup('<a href="{}" rel="noreferrer">{}</a>')
 
 
@@ -59,8 +62,9 @@ def _text(_: RendererHTML, tokens: Sequence[Token], at: int, _options: Any, env:
     first, *rest = _MENTION.split(tokens[at].content)
     parts = [escape(first)]
     for address, handle, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
-        inward = Markup('<a class="handle" href="{0}/tickets/{1}">{1}</a>')
-        parts += [link(address, address) if address else inward.format(env["prefix"], handle)]
+        inward = Markup('<a class="handle" href="{}">{}</a>')
+        target = env["ticket_url"].format(handle)
+        parts += [link(address, address) if address else inward.format(target, handle)]
         parts += [escape(after)]
     return str(Markup().join(parts))
 
@@ -75,11 +79,27 @@ def _tag(html: RendererHTML, tokens: Sequence[Token], at: int, options: Any, env
     token = tokens[at]
     if token.tag == "a":
         env["in_link"] = token.nesting > 0
-    elif token.type.startswith("heading"):  # Below the page's own.
-        token.tag = f"h{min(int(token.tag[1]) + 2, 6)}"
+    elif token.type.startswith("heading"):  # Below the page's own, and skipping no level.
+        env["headings"] = [*(tag for tag in env["headings"] if tag < token.tag), token.tag]
+        token.tag = f"h{min(len(env['headings']) + 2, 6)}"
     elif alignment := token.attrs.pop("style", None):  # The page's policy allows no inline style.
         token.attrs["class"] = str(alignment).removeprefix("text-align:")
     return html.renderToken(tokens, at, options, env)
+
+
+def _find_tasks(state: StateCore) -> None:
+    """Turn `[ ]` or `[x]` at the start of a list's item into a token of its own."""
+    for item, inline in zip(state.tokens, state.tokens[2:], strict=False):
+        words = inline.children if item.type == "list_item_open" else None
+        if words and _TASK.match(inline.content) and (mark := _TASK.match(words[0].content)):
+            item.attrs["class"] = "task"
+            words[0].content = words[0].content[mark.end() :]
+            words.insert(0, Token("task", "", 0, content="open" if mark[1] == " " else "done"))
+
+
+def _task(_: RendererHTML, tokens: Sequence[Token], at: int, _options: Any, _env: Any) -> str:
+    state = tokens[at].content
+    return _TICK.format(state, "Done" if state == "done" else "To do")
 
 
 class _Parser(MarkdownIt):
@@ -91,6 +111,8 @@ class _Parser(MarkdownIt):
 def _parser() -> MarkdownIt:
     parser = _Parser("js-default", {"html": False, "breaks": True})
     parser.add_render_rule("text", lambda *given: str(_text(*given)))
+    parser.core.ruler.push("tasks", _find_tasks)
+    parser.add_render_rule("task", _task)
     parser.add_render_rule("image", _image)
     for name in ("link_open", "link_close", "heading_open", "heading_close", "th_open", "td_open"):
         parser.add_render_rule(name, _tag)
@@ -98,8 +120,9 @@ def _parser() -> MarkdownIt:
 
 
 @lru_cache(maxsize=256)
-def markdown(text: str, prefix: str = "") -> Markup:
-    """`prefix` is that of the repository whose tickets the text mentions."""
-    html = _parser().render(text, {"prefix": prefix, "in_link": False})
+def markdown(text: str, ticket_url: str = "/tickets/{}") -> Markup:
+    """A handle in the text links to `ticket_url`, in place of its braces."""
+    html = _parser().render(text, {"ticket_url": ticket_url, "in_link": False, "headings": []})
+    html = re.sub("<(pre|table)>", r'<\1 tabindex="0">', html)  # So that keys can scroll them.
     # After rendering, because an entity can spell a control character.
     return Markup(shown(html))

@@ -2,7 +2,7 @@
 
 from gitslop.tracker.tickets import questions as asking
 from gitslop.tracker.views import events
-from gitslop.tracker.views.console import quick_search
+from gitslop.tracker.views.console import as_of, quick_search
 from gitslop.web.display.timeline import sentence
 from gitslop.web.pages.shared import CARDS, ROWS
 from gitslop.web.request import Context, Visit
@@ -10,17 +10,19 @@ from gitslop.web.request import Context, Visit
 
 def questions(visit: Visit) -> Context:
     found = asking.questions(
-        visit.workspace, all=bool(visit.get("all")), **visit.paging(CARDS), **visit.filters
+        visit.workspace, all=visit.is_on("all"), **visit.paging(CARDS), **visit.filters
     )
     return {"found": found, "size": CARDS}
 
 
 def timeline(visit: Visit) -> Context:
-    found = events.events(visit.workspace, newest_first=True, **visit.paging(ROWS))
+    later = as_of.events_since(visit.workspace, visit.get("at"))
+    offset = later + visit.paging(ROWS)["offset"]
+    found = events.events(visit.workspace, newest_first=True, limit=ROWS, offset=offset)
     rows = quick_search.rows(visit.workspace, {each.ticket for each in found.events if each.ticket})
     return {
         "entries": list(map(sentence, found.events)),
         "tickets": {row.id: row for row in rows},
-        "total": found.total,
+        "total": found.total - later,
         "size": ROWS,
     }

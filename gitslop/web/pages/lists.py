@@ -10,8 +10,8 @@ _SUGGESTIONS = 8
 
 
 def tickets(visit: Visit) -> Context:
-    filters = visit.arguments(lists.list_tickets, "page", "ready") | visit.paging(ROWS)
-    rows, total = quick_search.find(visit.workspace, ready=bool(visit.get("ready")), **filters)
+    filters = visit.arguments(lists.list_tickets, "page", "ready", "full") | visit.paging(ROWS)
+    rows, total = quick_search.find(visit.workspace, ready=visit.is_on("ready"), **filters)
     hits = (row for row in rows if isinstance(row, Hit) and row.snippet not in row.name)
     return {
         "tickets": rows,
@@ -23,7 +23,7 @@ def tickets(visit: Visit) -> Context:
 
 
 def board(visit: Visit) -> Context:
-    columns = choices.board_columns(visit.workspace, **visit.arguments(choices.board_columns))
+    columns = choices.board_columns(visit.workspace, **visit.arguments(choices.board_columns, "at"))
     shown = (row for column in columns for row in column.tickets)
     return {"columns": columns, "badges": badges_of(visit, shown)}
 

@@ -45,6 +45,7 @@ def graph(visit: Visit) -> Context:
         "opening": opening,
         "cut": cut,
         "nodes": nodes,
+        "badges": badges_of(visit, nodes),
         "edges": edges,
         "drawing": layers.lay_out([node.id for node in nodes], pairs, found.critical_path),
         "box": (layers.WIDTH, layers.HEIGHT),

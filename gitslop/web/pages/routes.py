@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from gitslop.errors import NotFound
 from gitslop.web.pages import editing, fleet, history, lists, overview, relations, review, ticket
+from gitslop.web.pages.shared import rewound
 from gitslop.web.request import Context, Visit
 
 
@@ -20,15 +21,15 @@ ROUTES: dict[str, Callable[[Visit], Context | Response]] = {
     "/new": editing.edit,
     "/edit/{ref:path}": editing.edit,
     "/attachments/{ref}/{name}": editing.attachment,
-    "/board": lists.board,
-    "/tree": relations.tree,
-    "/graph": relations.graph,
+    "/board": rewound(lists.board),
+    "/tree": rewound(relations.tree),
+    "/graph": rewound(relations.graph),
     "/review": review.review,
     "/review/{ref:path}": review.open_review,
     "/diff/{ref}": review.diff,
     "/fleet": fleet.fleet,
     "/notices": fleet.notices,
-    "/questions": history.questions,
+    "/questions": rewound(history.questions),
     "/timeline": history.timeline,
     "/jump": lists.jump,
     "/{anything:path}": missing,
@@ -39,3 +40,5 @@ ALSO_FOLLOWS: dict[object, Callable[[Visit], object]] = {
     review.diff: review.job_progress,
     fleet.fleet: fleet.lanes_progress,
 }
+# The pages that can show the past. The others aren't told of `at`.
+WITH_A_PAST = {"tickets", "ticket", "board", "tree", "graph", "questions", "timeline", "jump"}

@@ -33,7 +33,7 @@ let suggested = Promise.resolve();
 function suggest() {
   const form = $("#jump form");
   const typed = form.q.value;
-  suggested = fetch(`${form.dataset.suggestions}?${new URLSearchParams({ q: typed })}`)
+  suggested = fetch(`${form.dataset.suggestions}?${new URLSearchParams(new FormData(form))}`)
     .then((response) => (response.ok ? response.text() : ""))
     .catch(() => "")
     .then((html) => {
@@ -88,7 +88,31 @@ document.addEventListener("submit", async (event) => {
   if (form.closest("#jump")) await suggested;
   const filled = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
   const first = form.querySelector("#suggestions a");
-  location.href = first?.href || form.action + (filled.size ? `?${filled}` : "");
+  location.href = first?.href || form.action.split("?")[0] + (filled.size ? `?${filled}` : "");
+});
+
+// After Back, a form of filters would hold what was typed for the page that followed.
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) for (const form of document.querySelectorAll("form.filters")) form.reset();
+});
+
+// Shows the whole page in place of the cut one, with what the person was reading where it was.
+async function showAll(link) {
+  const place = link.previousElementSibling || link.parentElement;
+  const holder = link.parentElement.closest("[id]");
+  const html = await (await fetch(link.href)).text();
+  const tops = new Map([place, holder].map((each) => [each, each.getBoundingClientRect().top]));
+  history.replaceState(null, "", link.href.split("#")[0]);
+  show(html);
+  const [kept, top] = [...tops].find(([each]) => each.isConnected) || [];
+  if (kept) scrollBy(0, kept.getBoundingClientRect().top - top);
+}
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a.show-all, a.rest");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  showAll(link).catch(() => (location.href = link.href));
 });
 
 document.addEventListener("DOMContentLoaded", () => {

@@ -16,6 +16,7 @@ class Badges(NamedTuple):
     worker: Actor | None
     active_at: str
     moves: list[State]  # Where a person can put it.
+    inherits: bool  # It is blocked only through an ancestor.
 
 
 @reads
@@ -24,20 +25,21 @@ def of(reader: Reader, ticket_ids: Iterable[str]) -> dict[str, Badges]:
         "question": Selection(reader).awaiting_input(),
         "conflict": Selection(reader).where("t.conflicted"),
         "stale": Selection(reader).stale(),
+        "overdue": Selection(reader).overdue(),
         "blocked": Selection(reader).held_by("blocked"),
         "deferred": Selection(reader).held_by("deferred"),
     }
-    found = (
-        Selection(reader)
-        .among(ticket_ids)
-        .records("id, state, worker, active_at, has_live_descendants", **holds)
-    )
+    own = "SELECT 1 FROM blockers WHERE src = t.id AND holds"
+    inherits = f"t.blocked AND NOT EXISTS ({own}) AS inherits"
+    columns = f"id, state, worker, active_at, has_live_descendants, {inherits}"
+    found = Selection(reader).among(ticket_ids).records(columns, **holds)
     return {
         each["id"]: Badges(
             [hold for hold in holds if each[hold]],
             each["worker"] and Actor.of(each["worker"]),
             each["active_at"],
             lifecycle.moves_from(lifecycle.STATES[each["state"]], each["has_live_descendants"]),
+            bool(each["inherits"]),
         )
         for each in found
     }

@@ -5,6 +5,7 @@ from typing import NamedTuple, Unpack
 from gitslop.model import lifecycle
 from gitslop.model.events import State
 from gitslop.store.caches.conditions import AT_WORK, IS_OPEN, state_in
+from gitslop.tracker.core import known
 from gitslop.tracker.core.filters import Filters, select
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
@@ -18,6 +19,17 @@ class Column(NamedTuple):
     state: State
     tickets: list[Row]
     total: int
+
+
+def filtered(reader: Reader, filters: Filters) -> Selection:
+    """As `select`, but `owner` also finds a ticket's worker, since a card shows either of them."""
+    if (name := filters.get("owner")) is None:
+        return select(reader, filters)
+    chosen = select(reader, {**filters, "owner": None})
+    name = known.actor(reader.workspace, name)
+    if not Selection(reader).owned_or_worked_by(name).total():
+        known.owner_to_find(reader, name)  # It suggests near names.
+    return chosen.owned_or_worked_by(name)
 
 
 @reads
@@ -45,7 +57,7 @@ def board_columns(reader: Reader, **filters: Unpack[Filters]) -> list[Column]:
     """The first tickets in each state: the most urgent if it is live, else the latest to close."""
     found = []
     for state in lifecycle.STATES:
-        chosen = select(reader, filters).in_states([state])
+        chosen = filtered(reader, filters).in_states([state])
         sort = None if state in lifecycle.LIVE else "-closed"
         found.append(Column(state, *chosen.page(_CARDS_IN_COLUMN, sort=sort)))
     return found

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gitslop.model import times
 from gitslop.model.base import Model
-from gitslop.store.caches.conditions import AT_WORK, IS_CLOSED
+from gitslop.store.caches.conditions import AT_WORK, IS_CLOSED, state_in
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.selection import BY_URGENCY, Selection
@@ -63,6 +63,7 @@ class Subtree(Model):
     link: str | None
     below: int  # Tickets at any depth.
     closed: int
+    dropped: int  # Of the closed ones.
     child_count: int
     children: list["Subtree"]
 
@@ -78,8 +79,9 @@ class _Families:
 
     def __init__(self, reader: Reader) -> None:
         found = reader.index.all(
-            f"""SELECT f.parent, t.parent, size, closed FROM (
-                SELECT parent, sum(tickets) size, sum(tickets * ({IS_CLOSED})) closed
+            f"""SELECT f.parent, t.parent, size, closed, dropped FROM (
+                SELECT parent, sum(tickets) size, sum(tickets * ({IS_CLOSED})) closed,
+                    sum(tickets * ({state_in("dropped")})) dropped
                 FROM families GROUP BY parent HAVING size > 0) f
             LEFT JOIN tickets t ON t.id = f.parent
             ORDER BY coalesce(t.{IS_CLOSED}, size = closed), size = closed,
@@ -89,13 +91,14 @@ class _Families:
         self.children = {each[0]: each[2] for each in found}
         self.below = dict(self.children)
         self.closed = {each[0]: each[3] for each in found}
+        self.dropped = {each[0]: each[4] for each in found}
         above = {each[0]: each[1] for each in found if each[1]}
         unsummed = Counter(above.values())
         summed = [id for id in above if not unsummed[id]]
         for id in summed:
             parent = above.pop(id)
-            self.below[parent] += self.below[id]
-            self.closed[parent] += self.closed[id]
+            for counts in (self.below, self.closed, self.dropped):
+                counts[parent] += counts[id]
             unsummed[parent] -= 1
             if parent in above and not unsummed[parent]:
                 summed.append(parent)
@@ -110,6 +113,7 @@ class _Families:
             link=None if ticket else self.settings.link(id),
             below=self.below.get(id, 0),
             closed=self.closed.get(id, 0),
+            dropped=self.dropped.get(id, 0),
             child_count=self.children.get(id, 0),
             children=[],
         )
@@ -135,7 +139,8 @@ def forest(reader: Reader, root: str | None = None, *, limit: int, offset: int =
     if root is None:
         top, listed = None, branches(families.tops[offset : offset + limit])
     else:
-        (top,) = branches([reader.resolve_parent(root)])
+        # A parent that this tracker lacks still has its children.
+        (top,) = branches([root if root in families.children else reader.resolve_parent(root)])
         listed = children(top.id, limit, offset)
     level, room = listed, _ROWS_SHOWN - len(listed)
     for _ in range(_DEPTH_SHOWN):

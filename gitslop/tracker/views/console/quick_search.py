@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from gitslop.model import ids
+from gitslop.model import ids, lifecycle
 from gitslop.model.text import slugs
 from gitslop.store.caches.conditions import AT_WORK, IS_CLOSED
 from gitslop.tracker.core import past
-from gitslop.tracker.core.filters import Filters, select
+from gitslop.tracker.core.filters import Filters
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.operation import reads
 from gitslop.tracker.views import search
+from gitslop.tracker.views.console import choices
 
 # Each key press reads only the names of the most urgent tickets. Search finds the others.
 _NAMES_READ = 3000
@@ -36,7 +37,7 @@ def find(
 ) -> tuple[Sequence[Row], int]:
     """A page of `list`, and the total. With `text`, they are the hits of `search`."""
     with past.reading(present, at) as reader:
-        chosen = select(reader, filters)
+        chosen = choices.filtered(reader, filters)
         if ready:
             chosen.ready()
         # The search index knows only the present. In the past, words are looked for in names.
@@ -54,7 +55,10 @@ def slugs_beginning(reader: Reader, prefix: str, limit: int) -> list[str]:
 
 @reads
 def suggest(reader: Reader, typed: str, limit: int) -> list[Row]:
-    """Tickets for a typed text: an exact match, ids and slugs that begin with it, then names."""
+    """Tickets for a typed text: an exact match, ids and slugs that begin with it, then names.
+
+    Live tickets come before closed ones, unless the text is a closed one's handle.
+    """
     start = slugs.normal(typed)
     if not start:
         return reader.select(f"WHERE {AT_WORK} ORDER BY active_at DESC LIMIT ?", limit)
@@ -63,8 +67,10 @@ def suggest(reader: Reader, typed: str, limit: int) -> list[Row]:
     if ids.TICKET_PREFIX.fullmatch(whole := f"t-{start.removeprefix('t-')}"):
         beginnings.insert(0, ("id", whole))
     for column, text in beginnings:
-        clauses = f"WHERE t.{column} {_BEGINS} LIMIT ?2"
-        found += sorted(reader.select(clauses, text, limit), key=lambda row: row.state == "done")
+        # The inner query reads only an index, which has the state.
+        begun = f"SELECT id, state FROM tickets WHERE {column} {_BEGINS} LIMIT {_NAMES_READ}"
+        first = f"SELECT id FROM ({begun}) ORDER BY {IS_CLOSED} LIMIT ?2"
+        found += reader.rows(reader.index.column(first, text, limit))
     named = Selection(reader).where(
         f"""t.id IN (SELECT id FROM tickets WHERE {AT_WORK} UNION ALL
         SELECT * FROM (SELECT id FROM tickets ORDER BY state, priority LIMIT {_NAMES_READ}))"""
@@ -72,4 +78,7 @@ def suggest(reader: Reader, typed: str, limit: int) -> list[Row]:
     for word in typed.split()[:limit]:
         named.named(word)
     found += named.rows(f"t.{IS_CLOSED}, t.priority", limit)
+    found.sort(
+        key=lambda row: row.state not in lifecycle.LIVE and start not in (row.id, row.handle)
+    )
     return list({row.id: row for row in found}.values())[:limit]

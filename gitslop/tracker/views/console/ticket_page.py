@@ -12,9 +12,11 @@ from gitslop.tracker.core.describe import other_fields
 from gitslop.tracker.core.paging import page
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Plan, Question, Row, Session
+from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.operation import reads
 from gitslop.tracker.tickets import memory
-from gitslop.tracker.views import relations, show
+from gitslop.tracker.views import show
+from gitslop.tracker.views.console import linked
 from gitslop.tracker.views.events import EventView
 from gitslop.tracker.views.show import Detail
 
@@ -28,19 +30,16 @@ class DetailWithGate(Detail):
     passed: bool | None  # None without a check.
 
 
-class Relation(NamedTuple):
-    title: str
-    tickets: list[Row]
-    total: int
-
-
 class TicketPage(NamedTuple):
     at: str | None
+    first_known: str | None
+    is_overdue: bool
     ticket: DetailWithGate
     ancestors: list[Row]  # The nearest comes last.
     other_fields: dict[str, str]
-    relations: list[Relation]
+    relations: list[linked.Relation]
     questions: list[Question]
+    comments: list[EventView]
     plans: list[Plan]
     scratch: str
     sessions: list[Session]
@@ -58,12 +57,11 @@ def with_gate(reader: Reader, ticket: Ticket) -> DetailWithGate:
     )
 
 
-def _relations(reader: Reader, ticket: Detail, most: int) -> list[Relation]:
-    linked = {title: getattr(ticket, name) for name, title in relations.TITLES.items()}
-    linked["Led to"] = reader.pointing_at(ticket.id, "discovered_from")
-    return [
-        Relation(title, reader.rows(ids[:most]), len(ids)) for title, ids in linked.items() if ids
-    ]
+def _first_known(present: Reader, then: Ticket) -> str | None:
+    """For a past from before an import gave the ticket its fields, the time of those fields."""
+    versions = [event for event in present.view.ticket(then.id).events if "as_of" in event]
+    is_unknown = versions and not any(event in then.events for event in versions)
+    return min(event["at"] for event in versions) if is_unknown else None
 
 
 @reads
@@ -76,11 +74,14 @@ def read(
         found = with_gate(reader, ticket)
         return TicketPage(
             at=at and past.now(reader),
+            first_known=at and _first_known(present, ticket),
+            is_overdue=bool(Selection(reader).overdue().keeping([ticket.id])),
             ticket=found,
             ancestors=reader.rows(dependencies.ancestors(reader, ticket.id, _ANCESTORS))[::-1],
             other_fields=other_fields(ticket.get),
-            relations=_relations(reader, found, related),
+            relations=linked.of(reader, found, related),
             questions=[Question.of(ticket, asked) for asked in ticket.questions()],
+            comments=[EventView.of(e, found) for e in ticket.notes() if e.get("comment")],
             plans=Plan.versions(ticket),
             scratch=memory.scratchpad(ticket),
             sessions=[Session.of(ticket, claim) for claim in ticket.claims],
