@@ -1,6 +1,8 @@
+import os
 import sys
 import threading
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Unpack
 
 from gitslop.cli.call import Call, warn
 from gitslop.cli.command import runs
@@ -9,6 +11,8 @@ from gitslop.errors import BadInput, NotFound
 from gitslop.git.location import Location
 from gitslop.model.arguments import Arg
 from gitslop.model.base import Model
+from gitslop.tracker.core.describe import counted
+from gitslop.tracker.core.filters import Filters, in_use
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.web import repositories
 from gitslop.web.console import Console
@@ -21,6 +25,15 @@ class Served(Model):
     url: str | None
     forgotten: str | None
     repositories: list[str]
+
+
+class Exported(Model):
+    folder: str
+    tickets: int
+
+
+def _render_export(page: Page, done: Exported) -> None:
+    page.line(f"Wrote {counted(done.tickets, 'ticket')}; open {Path(done.folder, 'index.html')}")
 
 
 def _render(page: Page, served: Served) -> None:
@@ -55,6 +68,15 @@ def _home(path: str | None) -> KnownRepository:
     return home
 
 
+def _is_shell_in(repository: KnownRepository) -> bool:
+    """Whether a command pasted there would find it. `git -C` changes our folder, but not PWD."""
+    try:
+        folders = {None, os.environ.get("PWD")}
+        return all(KnownRepository.at(Location.find(each)) == repository for each in folders)
+    except NotFound:
+        return False
+
+
 @runs("Looking", own_process=True)
 def web(
     call: Call,
@@ -66,13 +88,28 @@ def web(
     open_browser: Annotated[bool, Arg("Open the console in a browser", flag="open")] = False,
     read_only: Annotated[bool, Arg("Change nothing, and show commands to copy")] = False,
     forget: Annotated[bool, Arg("Take the repository off the console's list, and exit")] = False,
-) -> Served:
+    export: Annotated[str | None, Arg("Write a snapshot to this folder, and exit", "DIR")] = None,
+    **filters: Unpack[Filters],
+) -> Served | Exported:
     """Serve a console in the browser, to look and to act.
 
     Prints its address, on 127.0.0.1 and with your token, and runs until Ctrl-C. It shows every
     repository that it was ever started in, and fetches their trackers every 30 seconds unless
     --offline is given.
+
+    --export writes pages that open from a file or any static host. They hold only the tickets that
+    pass the filters.
     """
+    if export is not None:
+        if forget or open_browser:
+            raise BadInput("--export only writes files; leave out --forget and --open")
+        from gitslop.web import snapshot
+
+        workspace = Workspace(path, offline=call.offline, warn=warn)
+        tickets = snapshot.write(workspace, export, filters)
+        return call.emit(Exported(folder=os.path.abspath(export), tickets=tickets), _render_export)
+    if in_use(filters):
+        raise BadInput("filters choose the tickets for --export; the console has its own")
     if forget:
         if open_browser:
             raise BadInput("--forget serves nothing to open; leave out --open")
@@ -82,7 +119,8 @@ def web(
 
     from gitslop.web import access, server
 
-    console = Console(_home(path), call.offline, read_only)
+    home = _home(path)
+    console = Console(home, call.offline, read_only, started_elsewhere=not _is_shell_in(home))
     token = access.token()
     with server.listen(port) as listener:
         url = f"http://{server.HOST}:{listener.getsockname()[1]}/?token={token}"

@@ -1,0 +1,108 @@
+"""A tracker of its own that holds some tickets of another, for showing to outsiders.
+
+Whatever reads it can't give away the other tickets or the project's memory, which aren't there.
+"""
+
+import re
+import socket
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, Unpack
+
+import pygit2
+
+from gitslop.model import ids
+from gitslop.model.base import TRACKER_ACTOR
+from gitslop.model.events import Event
+from gitslop.model.text import credentials
+from gitslop.model.ticket import Ticket
+from gitslop.store.tree.repository import NOBODY
+from gitslop.store.view import Addition
+from gitslop.tracker.core import perform
+from gitslop.tracker.core.filters import Filters, select
+from gitslop.tracker.core.reader import Reader
+from gitslop.tracker.core.selection import Selection
+from gitslop.tracker.core.workspace import Workspace
+from gitslop.tracker.core.writer import Writer
+from gitslop.tracker.operation import reads
+
+_SETTINGS = ("project", "jira", "stale_after", "review_stale_after")
+_WAITS = "blocked, has_live_descendants, defer_until"
+# Tickets also hold the paths of other people's machines.
+_USUAL_FOLDERS = r"/(?:home|Users|root|tmp|private|var/folders|run/user)/|[A-Za-z]:\\+Users\\"
+_JOINED_WORDS = re.compile(r"\w+(?:[-/]\w+)+")
+# These hold no free text, and a change could make them invalid.
+_KEPT = {"id", "verb", "at", "session", "replaces", "state", "stage", "slug"}
+
+
+def _masker(reader: Reader, chosen: list[str], secrets: Iterable[str]) -> Callable[[str], str]:
+    """What takes local paths, this machine's name, credentials and others' slugs out of a text."""
+    location = reader.workspace.location
+    folders = (location.work_tree, location.common_dir.parent, Path.home())
+    own = sorted({str(each) for each in folders if each and each.name}, key=len, reverse=True)
+    starts = "|".join([*(rf"{re.escape(each)}(?![\w-])" for each in own), _USUAL_FOLDERS])
+    paths = re.compile(rf"""(?:file://|(?<![\w./-]))(?:{starts})[^\s"'`<>()\[\],;:]*""")
+    host = socket.gethostname()
+    hidden = "|".join(map(re.escape, [host, host.partition(".")[0], *secrets]))
+    names = re.compile(rf"(?<![\w-])(?:{hidden})(?![\w-])")
+    slugs = set(reader.index.column("SELECT slug FROM tickets"))
+    for row in reader.rows(chosen):
+        slugs -= {row.slug, *row.labels}
+
+    def without_slug(words: re.Match[str]) -> str:
+        is_slug = not slugs.isdisjoint([words[0], *(p for p in words[0].split("/") if "-" in p)])
+        return "(another ticket)" if is_slug else words[0]
+
+    def masked(text: str) -> str:
+        text = names.sub("(hidden)", paths.sub("(local path)", credentials.masked(text)))
+        return _JOINED_WORDS.sub(without_slug, text)
+
+    return masked
+
+
+def _cleaned(value: Any, mask: Callable[[str], str]) -> Any:
+    """A copy with every text masked, and without `meta`, where importers keep whole records."""
+    if isinstance(value, dict):
+        return {
+            key: item if key in _KEPT else _cleaned(item, mask)
+            for key, item in value.items()
+            if not key.startswith("meta.")
+        }
+    if isinstance(value, list):
+        return [_cleaned(item, mask) for item in value if not str(item).startswith("meta.")]
+    return mask(value) if isinstance(value, str) else value
+
+
+@reads
+def write(
+    reader: Reader, folder: Path, secrets: list[str], **filters: Unpack[Filters]
+) -> list[str]:
+    """Put the tickets that pass the filters in a new repository, and return their ids."""
+    chosen = select(reader, filters).ids("t.id")
+    mask = _masker(reader, chosen, secrets)
+    values = {f"setting.{key}": value for key in _SETTINGS if (value := reader.settings.get(key))}
+
+    def addition(number: int) -> tuple[Addition, None]:
+        events: list[Event] = _cleaned(reader.view.ticket(chosen[number]).events, mask)
+        return Addition(Ticket(chosen[number], []), events, {}), None
+
+    def fill(writer: Writer) -> None:
+        writer.transaction.subject = "tracker.imported"
+        writer.transaction.add_all(len(chosen), addition)
+        if values:
+            event = writer.project().next_event(
+                "project.configured", TRACKER_ACTOR, {"set": values}
+            )
+            writer.transaction.add(ids.PROJECT, [event])
+        writer.index.propagate()
+        # What holds a ticket up may lie outside, so that is copied and not worked out again.
+        writer.index.db.executemany(
+            f"UPDATE tickets SET ({_WAITS}) = (?, ?, ?) WHERE id = ?",
+            map(tuple, Selection(reader).among(chosen).records(f"{_WAITS}, id")),
+        )
+
+    pygit2.init_repository(folder, bare=True)
+    excerpt = Workspace(folder, offline=True)
+    excerpt.store.create(NOBODY)
+    perform.write_derived(excerpt, fill, wait=True)
+    return chosen
