@@ -11,7 +11,7 @@ NEW_VENV := $(PYTHON) -m venv --upgrade-deps
 test: $(READY)
 	$(BIN)/pytest -n 2 -q $(ARGS)
 
-test-real: $(READY) build/agents build/openapi
+test-real: $(READY) build/agents build/openapi build/axe
 	$(BIN)/pytest -q tests/real $(ARGS)
 
 lint: $(READY)
@@ -59,7 +59,7 @@ uninstall:
 clean:
 	rm -rf $(VENV) build dist
 
-build/agents build/openapi: build/%: tests/real/%.txt
+build/agents build/openapi build/axe: build/%: tests/real/%.txt
 	npm install --silent --no-save --prefix $@ $$(cat $<)
 	touch $@
 
