@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -49,7 +50,7 @@ def run(bench):
     program = shutil.which("gitea", path=f"{ROOT}/build/gitea/bin{os.pathsep}{os.environ['PATH']}")
     if program is None:
         raise SystemExit("this suite needs Gitea; see docs/development.md")
-    with serving(program) as gitea:
+    with serving(program, subprocess.DEVNULL) as gitea:
         site = GiteaSite(None, gitea.create("shop"))
         os.environ["GITEA_TOKEN"] = site.tokens["ada"]
         with site.front:

@@ -118,7 +118,7 @@ class Gitea:
 
 
 @contextmanager
-def serving(program):
+def serving(program, log=None):
     """A running server with its users. Nothing of it is left afterwards."""
     # Not under pytest's folder or TMPDIR, which the server's user may be unable to enter.
     with tempfile.TemporaryDirectory(prefix="slop-gitea-", dir="/tmp") as folder:
@@ -127,7 +127,11 @@ def serving(program):
         for name in (OWNER, *MEMBERS):
             gitea.add_user(name)
         with subprocess.Popen(
-            ["sh", "-c", SERVE], stdin=subprocess.PIPE, start_new_session=True, **gitea.as_server
+            ["sh", "-c", SERVE],
+            stdin=subprocess.PIPE,
+            stdout=log,
+            start_new_session=True,
+            **gitea.as_server,
         ) as server:
             wait_for("Gitea to start", lambda: server.poll() is not None or gitea.answers())
             assert server.poll() is None, "Gitea exited; its log is in the captured output"

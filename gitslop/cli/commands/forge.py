@@ -1,5 +1,6 @@
 from typing import Annotated
 
+from gitslop.cli import lists
 from gitslop.cli.call import Call
 from gitslop.cli.command import runs
 from gitslop.cli.text import Page, Styled
@@ -57,7 +58,12 @@ def _published(page: Page, done: Published) -> None:
 
 def _synced(page: Page, done: ForgeSynced) -> None:
     page.table(
-        [each.direction, ids.handle(each.ticket) if each.ticket else "", each.what, each.url or ""]
+        [
+            each.direction,
+            ids.handle(each.ticket) if each.ticket else "(new)",
+            each.what,
+            each.url or "",
+        ]
         for each in done.changes[:_MOST_SHOWN]
     )
     if more := len(done.changes[_MOST_SHOWN:]):
@@ -70,7 +76,9 @@ def _synced(page: Page, done: ForgeSynced) -> None:
 def forge(
     call: Call,
     action: Annotated[str, Arg(", ".join(_ACTIONS), "ACTION")],
-    refs: Annotated[list[str] | None, Arg("With publish, the tickets", "[REF]...")] = None,
+    refs: Annotated[
+        list[str] | None, Arg("With publish, the tickets; - reads stdin", "[REF]...")
+    ] = None,
     *,
     api: Annotated[str | None, Arg("With connect, the API's address", "URL")] = None,
     dry_run: Annotated[bool, Arg("With sync, only show what would travel")] = False,
@@ -94,7 +102,8 @@ def forge(
     if action == "connect":
         return call.emit(connecting.forge_connect(call.workspace, api=api), _connected)
     if action == "publish":
-        return call.emit(publishing.forge_publish(call.workspace, refs or ()), _published)
+        named = lists.tickets(call, refs) if refs else []
+        return call.emit(publishing.forge_publish(call.workspace, named), _published)
     if action == "disconnect":
         return call.emit(connecting.forge_disconnect(call.workspace), _disconnected)
     return call.emit(syncing.forge_sync(call.workspace, dry_run=dry_run), _synced)

@@ -43,7 +43,7 @@ def test_only_what_was_chosen_goes_out(site):
     api.comment("ask", "First")
     api.update("ask", progress="A trail", summary="Not mirrored")
     assert exchanged(ada) == []
-    (published,) = ada.json("forge", "publish", "ask")["issues"]
+    (published,) = ada.json("forge", "publish", "-", input="ask\n")["issues"]
     (issue,) = site.issues()
     assert published["url"].endswith(f"/issues/{issue.number}")
     assert (issue.title, issue.labels) == ("Ask @\u200bowen", ["bug"])

@@ -168,3 +168,20 @@ def test_a_kill_at_any_request_loses_and_doubles_nothing(site, moment):
         if running[-1].returncode == 0:
             break
     assert step > 8
+
+
+@pytest.mark.stress
+def test_clones_that_start_together_make_one_copy_of_everything(site):
+    clones, number = [site.clone(), site.clone("grace")], site.open_issue("Theirs")
+    for turn in range(4):
+        site.comment(number, f"Theirs {turn}")
+        clones[0].api().new(f"Ours {turn}")
+        clones[0].api().comment(f"ours-{turn}", "Once")
+        clones[0].git("push", "--quiet", "origin", "refs/slop/main")
+        for process in [clone.spawn("forge", "publish", f"ours-{turn}") for clone in clones]:
+            process.communicate()
+            assert process.returncode in (0, 8)  # One may find the other at work.
+        assert_at_rest(site, *clones)
+    assert names(clones[1]) == sorted(issue.title for issue in site.issues())
+    assert [said(site, issue.number) for issue in site.issues()[1:]] == [["Once"]] * 4
+    assert notes(clones[1], "theirs") == said(site, number)
