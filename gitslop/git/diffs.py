@@ -11,6 +11,7 @@ import pygit2
 from pygit2 import Oid, Patch, Repository
 from pygit2.enums import DiffFind, DiffOption, FileMode
 
+MOST_CONTEXT = 65_535  # What pygit2 takes.
 _UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 Encoding = Literal["utf-8", "utf-16", "other", "binary"]

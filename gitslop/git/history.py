@@ -206,12 +206,15 @@ class History:
             return ""
         with suppress(*_MISSING):
             return self._hashed(span)
-        # In a partial clone, git fetches the blobs that it needs for a diff.
-        ends = [str(commit.id) for commit in span if commit is not None]
-        run.attempt(self.location, "diff-tree", "--root", "--stat", *ends, deadline=_BLOB_DEADLINE)
+        self.fetch_blobs(span)
         with suppress(*_MISSING):
             return self._hashed(span)
         return ""
+
+    def fetch_blobs(self, span: Span) -> None:
+        """In a partial clone, have git fetch the files that it needs for a diff."""
+        ends = [str(commit.id) for commit in span if commit is not None]
+        run.attempt(self.location, "diff-tree", "--root", "--stat", *ends, deadline=_BLOB_DEADLINE)
 
     def _hashed(self, span: Span) -> str:
         # The gate asks for one commit's fingerprint several times, and each takes a diff.

@@ -27,7 +27,7 @@ def preview(history: History, base: Commit, head: Commit) -> Merge:
         for path in {side.path for sides in remaining for side in sides if side}:
             assert index.conflicts is not None
             del index.conflicts[path]
-        for _, _, theirs in remaining:
-            if theirs:
-                index.add(IndexEntry(theirs.path, theirs.id, theirs.mode))
+        for theirs in filter(None, (sides[2] for sides in remaining)):
+            index.remove_directory(theirs.path)  # The base may have a folder of that name.
+            index.add(IndexEntry(theirs.path, theirs.id, theirs.mode))
     return Merge(index.write_tree(git), conflicts)

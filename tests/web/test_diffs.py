@@ -21,6 +21,10 @@ def link(page, words):
     return next(each["href"] for each in page.all("a") if each.text.startswith(words))
 
 
+def path_of(page):
+    return link(page, "All that would land").partition("?")[0]
+
+
 def write(clone, contents):
     for name, content in contents.items():
         (clone.path / name).write_bytes(content)
@@ -96,7 +100,7 @@ def test_no_kind_of_change_is_hidden(ada, grace):
     assert shown["a.py"].texts(".tag") == ["invisible characters"]
     assert page.one("#criteria").texts("strong") == ["works"]
     assert "The lines of 1 file aren't on this page" in page.one("#missing").text
-    address = page.one("#views").one("a")["href"].partition("?")[0]
+    address = path_of(page)
     forced = site.page(address + link(shown["logo.png"], "Show it"))
     assert lines(forced, "added") == ["0x89PNGU+00000xFFno newline at the end"]
 
@@ -108,7 +112,7 @@ def test_what_has_no_room_is_named_and_has_pages_of_its_own(ada, grace, monkeypa
     write(grace, {"a": "\n".join([*numbers, ""]).encode(), "b": b"b\n", "c": b"c" * (17 << 20)})
     submit(grace)
     site, page = opened(ada)
-    shown, address = by_name(page), page.one("#views").one("a")["href"].partition("?")[0]
+    shown, address = by_name(page), path_of(page)
     assert lines(page, "added") == ["b"]
     assert shown["c"].commands() == [f"git cat-file blob {grace.git('rev-parse', 'HEAD:c')}"]
     first = site.page(address + link(shown["a"], "Show it"))
@@ -121,7 +125,10 @@ def test_a_hunk_that_begins_inside_a_string_has_the_right_colours(ada, grace):
     begin(grace, {"a.py": start})
     write(grace, {"a.py": start + b"import os\n"})
     submit(grace)
-    assert opened(ada)[1].one(".added").texts(".keyword") == ["import"]
+    site, page = opened(ada)
+    assert (page.one(".added").texts(".keyword"), len(page.all(".kept"))) == (["import"], 3)
+    address = path_of(page)
+    assert len(site.page(address + link(page, "Show the whole file")).all(".kept")) == 11
 
 
 def test_a_stack_shows_all_that_would_land_and_whose_it_is(ada, grace):
@@ -171,16 +178,16 @@ def test_since_a_request_leaves_out_what_a_rebase_brought(ada, grace, forge):
 
 def test_a_conflict_with_the_base_is_named_and_keeps_it_from_landing(ada, grace, forge):
     begin(grace, {"f": b"1\n", "g": b"1\n"})
-    write(grace, {"f": b"ours\n", "g": b"ours\n"})
+    write(grace, {"f": b"ours\n", "g": b"ours\n", "h": b"ours\n"})
     submit(grace)
-    forge.commit(files={"f": "theirs\n"})
+    forge.commit(files={"f": "theirs\n", "h/in-a-folder": "theirs\n"})
     forge.git("rm", "--quiet", "g")
     forge.git("commit", "--quiet", "-m", "Remove")
     forge.git("push", "--quiet")
     site, page = opened(ada)
-    assert lines(page, "added") == ["ours", "ours"]
+    assert lines(page, "added") == ["ours"] * 3
     page = site.submit(page.one("#approve"))
-    assert "conflicts with main in f, g" in page.one("#missing").text
+    assert "conflicts with main in f, g, h" in page.one("#missing").text
     assert not page.all("#land")
 
 

@@ -12,7 +12,7 @@ import pygit2
 from pygit2 import Commit
 
 from gitslop.errors import NotFound, SlopError
-from gitslop.git import diffs, merges, run
+from gitslop.git import diffs, merges
 from gitslop.git import history as commits
 from gitslop.git.history import History, Span
 from gitslop.model.base import Actor
@@ -30,8 +30,6 @@ from gitslop.tracker.views.console.ticket_page import DetailWithGate, with_gate
 
 T = TypeVar("T")
 Absent = Literal["commit", "base", "head", "repository", "history"]
-
-_BLOB_DEADLINE = 60.0
 
 
 class Pin(NamedTuple):
@@ -197,10 +195,7 @@ def _with_blobs(history: History, spans: list[Span], compare: Callable[[], T]) -
     with suppress(KeyError, OSError, pygit2.GitError):
         return compare()
     for span in spans:
-        ends = [str(commit.id) for commit in span if commit is not None]
-        run.attempt(
-            history.location, "diff-tree", "--root", "--stat", *ends, deadline=_BLOB_DEADLINE
-        )
+        history.fetch_blobs(span)
     try:
         return compare()
     except (KeyError, OSError, pygit2.GitError) as error:

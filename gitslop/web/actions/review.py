@@ -2,12 +2,12 @@
 
 from pydantic import TypeAdapter, ValidationError
 
-from gitslop.errors import BadInput, Refused
+from gitslop.errors import BadInput, NotFound, Refused
 from gitslop.git.worktrees.preparing import Execute
 from gitslop.tracker.code.shown import Depth, Look
 from gitslop.tracker.review import approving, checks, landing, pointing, reading
 from gitslop.tracker.tickets import closing
-from gitslop.tracker.views import show
+from gitslop.tracker.views.console import quick_search
 from gitslop.web.outcomes import Done, Form
 from gitslop.web.request import Visit
 
@@ -24,7 +24,9 @@ def _head(form: Form) -> str:
 
 
 def _ticket_id(visit: Visit, form: Form) -> str:
-    return show.show(visit.workspace, form.text("ref")).ticket.id
+    for row in quick_search.rows(visit.workspace, {form.text("ref")}):
+        return row.id
+    raise NotFound("the form names no ticket; open the review again")
 
 
 def approve(visit: Visit, form: Form) -> Done:

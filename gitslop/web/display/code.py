@@ -77,14 +77,16 @@ def _spans(
                 line.append((name, part))
 
 
-def highlighted(path: str, lines: Sequence[str], wanted: Iterable[int]) -> Iterator[str]:
-    """Yield HTML for the lines at the `wanted` positions. The others only tell the lexer more."""
+def highlighted(path: str, lines: Sequence[str], wanted: Iterable[int], most: int) -> Iterator[str]:
+    """Yield HTML for the lines at the `wanted` positions. The others only tell the lexer more.
+
+    What follows the first `most` characters gets no colours.
+    """
     # By ending alone where there is one, because each look-up tries every known pattern.
-    file = PurePosixPath(path)
-    lexer, runs = _lexer(f"a{file.suffix}" if file.suffix else file.name), []
-    if lexer:
+    file, runs = PurePosixPath(path), []
+    if most and (lexer := _lexer(f"a{file.suffix}" if file.suffix else file.name)):
         text = "".join(f"{line if len(line) <= _LONGEST_LEXED_LINE else ''}\n" for line in lines)
-        runs = list(_spans(each[1:] for each in lexer.get_tokens_unprocessed(text)))
+        runs = list(_spans(each[1:] for each in lexer.get_tokens_unprocessed(text[:most])))
     for at in wanted:
         # A lexer may drop or alter text, and then that line goes without colours.
         if at < len(runs) and "".join(part for _, part in runs[at]) == lines[at]:

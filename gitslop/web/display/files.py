@@ -14,9 +14,13 @@ from gitslop.web.display import code
 
 LINES = 8000  # On one page.
 _BYTES = 1 << 20  # Of one file, and of all the lines on a page, unless it shows a single file.
-_MOST_BYTES = 16 << 20  # Of a file that is shown at all.
-_LEAD_IN = 100_000  # Characters on a page that are lexed only to tell what follows them.
+_MOST_BYTES = 16 << 20  # Of a file that is shown at all, and of all that one page compares.
+# Lexing is most of the work, so a page opens with this many characters in colour, and diff.js
+# then asks for the rest.
+_FIRST_COLOURS, _ALL_COLOURS = 30_000, 800_000
+_LEAD_IN = 250_000  # Characters on a page that are lexed only to tell what follows them.
 _CHUNK = 50  # The browser lays out only the chunks in view; diff.css has their height.
+_NO_ROOM = "The page has no room for its lines."
 _KINDS: dict[int, str] = {
     FileMode.BLOB: "a plain file",
     FileMode.BLOB_EXECUTABLE: "executable",
@@ -76,9 +80,11 @@ def _row(line: Line, html: str, text: Text, count: int) -> str:
 class Sheet:
     """Lays files out on one page, until that is full."""
 
-    def __init__(self, git: Repository) -> None:
+    def __init__(self, git: Repository, *, all_colours: bool) -> None:
         self._git = git
         self._lines, self._bytes, self._lead_in = LINES, _BYTES, _LEAD_IN
+        self._to_read = _MOST_BYTES
+        self.to_colour = _ALL_COLOURS if all_colours else _FIRST_COLOURS
 
     def among_others(self, number: int, change: FileChange) -> File:
         file, texts = self._read(number, change, _BYTES)
@@ -91,7 +97,7 @@ class Sheet:
         old, new = (text.lines for text in texts)
         size = sum(len(new[n - 1] if n else old[o - 1]) for hunk in hunks for o, n in hunk)
         if file.total > self._lines or size > self._bytes:
-            file.hidden = "The page has no room for its lines."
+            file.hidden = _NO_ROOM
         else:
             self._lines, self._bytes = self._lines - file.total, self._bytes - size
             file.rows = self._rows(change, *texts, hunks)
@@ -101,7 +107,7 @@ class Sheet:
         """Show up to `LINES` of a file's diff, even if it is large or binary."""
         file, texts = self._read(number, change, _MOST_BYTES)
         if texts:
-            hunks = self._compare(file, *texts, context=_MOST_BYTES if whole else 3)
+            hunks = self._compare(file, *texts, context=diffs.MOST_CONTEXT if whole else 3)
             lines = [(at, line) for at, hunk in enumerate(hunks) for line in hunk]
             runs = groupby(lines[offset : offset + LINES], lambda each: each[0])
             file.rows = self._rows(change, *texts, [[line for _, line in run] for _, run in runs])
@@ -122,6 +128,10 @@ class Sheet:
                 size <= _MOST_BYTES,
             )
             return file, None
+        if size > self._to_read:
+            file.hidden = _NO_ROOM
+            return file, None
+        self._to_read -= size
         texts = diffs.content(self._git, old), diffs.content(self._git, new)
         encodings = {text.encoding: None for text in texts if text.text}
         if not encodings:
@@ -149,12 +159,11 @@ class Sheet:
             self._lead_in -= lead_in
         else:
             source, wanted = [source[at] for at in wanted], list(range(len(wanted)))
-        ending = '<span class="ending">CR</span>'
+        made = code.highlighted(side.path, source, wanted, self.to_colour)
+        self.to_colour = max(self.to_colour - sum(map(len, source)) - len(source), 0)
         return {
-            number: html + ending * lines[number - 1].endswith("\r")
-            for number, html in zip(
-                numbers, code.highlighted(side.path, source, wanted), strict=True
-            )
+            number: html + '<span class="ending">CR</span>' * lines[number - 1].endswith("\r")
+            for number, html in zip(numbers, made, strict=True)
         }
 
     def _rows(self, change: FileChange, old: Text, new: Text, hunks: list[list[Line]]) -> Markup:

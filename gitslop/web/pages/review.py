@@ -28,6 +28,7 @@ class View(NamedTuple):
     since: str | None = None
     file: str | None = None
     whole: bool = False
+    all_colours: bool = False
     page: int = 1
 
 
@@ -36,6 +37,7 @@ class Changes(NamedTuple):
     file_count: int  # In the whole comparison.
     size: int  # The pager's: of files, or of lines where there is one file.
     total: int
+    lacks_colours: bool
 
 
 def review(visit: Visit) -> Context:
@@ -64,27 +66,33 @@ def _compared(repository: KnownRepository, view: View) -> Comparison:
 @lru_cache(maxsize=4)
 def _changes(repository: KnownRepository, view: View) -> Changes:
     changed = _compared(repository, View(*view[:3])).files
-    sheet = files.Sheet(Workspace(repository.location()).store.repository.git)
+    git = Workspace(repository.location()).store.repository.git
+    sheet = files.Sheet(git, all_colours=view.all_colours)
     numbered = {str(number): change for number, change in enumerate(changed, 1)}
     if view.file is None:
         chosen = list(numbered.items())[(view.page - 1) * _FILES : view.page * _FILES]
         shown = [sheet.among_others(int(number), change) for number, change in chosen]
-        return Changes(shown, len(changed), _FILES, len(changed))
+        return Changes(shown, len(changed), _FILES, len(changed), not sheet.to_colour)
     if view.file not in numbered:
         raise NotFound(f"these changes have no file number {view.file}")
     offset = (view.page - 1) * files.LINES
     file = sheet.alone(int(view.file), numbered[view.file], offset, whole=view.whole)
-    return Changes([file], len(changed), files.LINES, file.total)
+    return Changes([file], len(changed), files.LINES, file.total, not sheet.to_colour)
 
 
 def diff(visit: Visit) -> Context:
     pin = Pin(visit.get("head") or "", visit.get("base") or "")
     found = reading.review(visit.workspace, visit.request.path_params["ref"], pin)
-    chosen = (visit.get("commit"), visit.get("since"), visit.get("file"), bool(visit.get("whole")))
-    view, job = (
-        View(pin, *chosen, visit.page),
-        visit.console.jobs.of(visit.workspace, found.ticket.id),
+    view = View(
+        pin,
+        commit=visit.get("commit"),
+        since=visit.get("since"),
+        file=visit.get("file"),
+        whole=bool(visit.get("whole")),
+        all_colours=bool(visit.get("colours")),
+        page=visit.page,
     )
+    job = visit.console.jobs.of(visit.workspace, found.ticket.id)
     changes, conflicts, remerged, trouble = None, [], [], None
     try:
         if not found.absent:

@@ -92,8 +92,20 @@ document.addEventListener("reset", ({ target }) => {
   for (const box of document.querySelectorAll(".hunk textarea")) box.remove();
 });
 
+// A long diff opens with only its first lines in colour.
+async function addColours({ dataset }) {
+  const address = dataset.colours;
+  delete dataset.colours;
+  const html = await fetch(address).then((response) => response.text(), () => "");
+  const coloured = new DOMParser().parseFromString(html, "text/html").querySelectorAll(".hunk code");
+  document.querySelectorAll(".hunk code").forEach((line, at) => {
+    if (line.textContent === coloured[at]?.textContent && !line.isEqualNode(coloured[at])) line.replaceWith(coloured[at]);
+  });
+}
+
 function prepareDiff() {
   if (!$("#review")) return;
+  if ($("[data-colours]")) addColours($("[data-colours]"));
   for (const file of document.querySelectorAll(".file")) file.querySelector("button[data-new]")?.removeAttribute("tabindex");
   for (const button of Object.values(savedNotes()).map(buttonAt)) if (button) boxAt(button);
   const draft = $("#request-changes-changes");

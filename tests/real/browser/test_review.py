@@ -67,6 +67,15 @@ def test_notes_outlast_updates_a_refusal_and_a_new_head_and_reach_the_worker(ada
     )
 
 
+def test_a_long_diff_gets_the_rest_of_its_colours_after_it_opens(ada, grace, visit):
+    work(grace, "job", 0, push=False, review=False)
+    grace.commit("Long", {"long.py": "import something_long\n" * 5000})
+    grace.git("push", "--quiet", "origin", "job")
+    grace.api().review("job")
+    ada.api().sync()
+    expect(visit("/review/job").locator(".hunk .keyword")).to_have_count(5000)
+
+
 def test_a_check_is_stopped(ada, grace, visit):
     work(grace, "job", 1)
     ada.git("config", "slop.check", "sleep 600")

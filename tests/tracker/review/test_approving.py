@@ -202,3 +202,11 @@ class TestTheRequiredCheck:
         grace.git("config", "slop.check", "PASSWORD=hunter2 true")
         grace.slop("land", job.id)
         assert "hunter2" not in remote.git("log", "-p", "refs/slop/main")
+
+
+def test_a_request_for_changes_that_names_a_head_is_refused_once_that_has_moved(ada, grace):
+    job = work(ada)
+    grace.api().sync()
+    with pytest.raises(Refused, match="moved on"):
+        grace.api().approve(job.id, head=job.commits[0], changes="Rename it")
+    assert grace.api().approve(job.id, head=job.head, changes="Rename it").ticket.state == "open"
