@@ -116,10 +116,16 @@ def actor(fields: Fields, key: str) -> str | None:
     return stored_actor(str(value), "agent" if is_agent else "human")
 
 
-def state(fields: Fields, key: str, record: Record, reading: Reading) -> State:
+def state(
+    fields: Fields,
+    key: str,
+    record: Record,
+    reading: Reading,
+    own_words: dict[str, State] | None = None,
+) -> State:
     """Take a state. A word that says more than ours, such as `deferred`, is left for `meta`."""
     given = name(fields, key) or "open"
-    found = normalize.state(given)
+    found = (own_words or {}).get(normalize.word(given)) or normalize.state(given)
     if found is None:
         reading.report.add("unknown states became draft", f"{record.key} is {given!r}")
     if found in (None, "draft", "dropped") and normalize.word(given) != found:

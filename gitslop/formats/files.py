@@ -12,6 +12,7 @@ from gitslop.formats import jsonc
 from gitslop.formats.reading import Reading
 from gitslop.model.text.limits import MIB
 
+STDIN = "stdin"  # The name of the copy that is made of a stream.
 LINE_LIMIT = 16 * MIB
 CONFLICT_MARKER = re.compile(r"^(<{7}|\|{7}|>{7})( .*)?$|^={7}$", re.MULTILINE)
 CONFLICT = "a merge conflict marker"
@@ -132,9 +133,9 @@ def _listed(stream: TextIO, path: Path, reading: Reading) -> Iterator[tuple[str,
 def objects(path: Path, reading: Reading) -> Generator[Found, None, None]:
     """Read the objects of a JSON list or of JSON Lines, with their credentials masked."""
     with reading.opened(path) as stream:
-        beginning = stream.read(_CHUNK).lstrip()
+        start = stream.read(_CHUNK).lstrip()
         stream.seek(0)
-        read = _listed if re.match(r"\[|\{\s*\n", beginning) else _lines
+        read = _listed if re.match(r"\[|\{\s*\n", start) else _lines
         for place, value in read(stream, path, reading):
             if isinstance(value, dict):
                 for clean in reading.converted(place, reading.masked, place, value):
@@ -143,11 +144,35 @@ def objects(path: Path, reading: Reading) -> Generator[Found, None, None]:
                 reading.bad(place, "a record must be a JSON object")
 
 
+def beginning(path: Path) -> str:
+    """Return enough of a file to tell its format by."""
+    with Reading.trial().opened(path) as stream:
+        return stream.read(MIB)
+
+
+def checked_unicode(text: str) -> str:
+    if not text.isascii() and _SURROGATE.search(text):
+        raise BadInput(f"{_NOT_UTF8}; save the file as UTF-8")
+    return text
+
+
+def without_conflicts(place: str, text: str, reading: Reading) -> str:
+    """Refuse a text with merge conflicts. With --skip-bad, return both sides."""
+    if not re.search(r"^<{7}", text, re.MULTILINE):
+        return text
+    lines = text.split("\n")
+    for number, line in enumerate(lines):
+        if CONFLICT_MARKER.match(line):
+            reading.bad(f"{place}, line {number + 1}", CONFLICT)
+            lines[number] = ""
+    return "\n".join(lines)
+
+
 def read_text(path: Path, reading: Reading, limit: int = LINE_LIMIT) -> str:
-    return reading.masked(_place(path), _unicode(path, reading, limit))
+    return reading.masked(place_of(path), _unicode(path, reading, limit))
 
 
-def _place(path: str | Path) -> str:
+def place_of(path: str | Path) -> str:
     """Name a file together with its folder, since many of a source's files may have one name."""
     return "/".join(str(path).rsplit("/", 2)[-2:])
 
@@ -176,4 +201,4 @@ def document(path: str | Path, reading: Reading) -> dict[str, Any]:
         raise BadInput(f"on line {_line_at(text, damage.position)}, {damage.cause}") from None
     if not isinstance(value, dict):
         raise BadInput("the file must hold a JSON object")
-    return reading.masked(_place(path), value)
+    return reading.masked(place_of(path), value)

@@ -61,6 +61,11 @@ class Reading:
     report: ImportReport = field(default_factory=ImportReport)
     skipped: int = 0
 
+    @classmethod
+    def trial(cls) -> "Reading":
+        """For a first look at a source, which passes over damage and shows no progress."""
+        return cls(skip_bad=True, progress=lambda items, *_: items, allow_secret=True)
+
     def bad(self, place: str, cause: object) -> None:
         """Stop at damaged input, or with --skip-bad count it and go on."""
         if not self.skip_bad:

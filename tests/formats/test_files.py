@@ -113,7 +113,7 @@ def test_a_list_is_read_across_chunks(solo):
         ({".beads/config.yaml": ""}, ".", "bd export --include-memories"),
         ({"a.json": '{"name": "x"}'}, "a.json", "none of these formats"),
         ({"a.json": LIST.encode("utf-16")[:-1]}, "a.json", "damaged UTF-16"),
-        ({"README.md": "# Hello"}, "README.md", "no SlopBoss board"),
+        ({"README.md": "# Hello"}, "README.md", "none of these formats"),
         ({".beads/bd.jsonl": "", ".beads_mock/beads.json": ""}, ".", "choose one with --from"),
     ],
 )

@@ -50,11 +50,8 @@ def test_both_forms_give_the_same_ticket(solo):
     ticket, tip = shown(solo, "o/r#7"), solo.tip()
     assert ticket.id == ids.derived_id("t", "github", "o/r#7", "")
     assert (ticket.state, ticket.created_at, ticket.note_count) == ("dropped", stamped(7), 0)
-    assert (ticket.type, ticket.due[:19], ticket.owner.name) == (
-        "bug",
-        "2025-03-20T23:59:59",
-        "bob",
-    )
+    assert (ticket.type, ticket.owner.name) == ("bug", "bob")
+    assert ticket.due == "2025-03-20T23:59:59.000000Z"
     assert (counts(take_issues(solo, GH)), solo.tip()) == ((0, 0, 1), tip)
 
 

@@ -35,6 +35,8 @@ _EDGE_FIELDS = (
     *("parent", "blocked_by", "depends_on", "relates_to"),
     *("replies_to", "duplicate_of", "superseded_by"),
 )
+_OF_A_BARE_ISSUE = {"id", "title", "description", "priority", "labels", "dependencies"}
+_OF_A_BARE_ISSUE |= {"created_at", "updated_at", *_EDGE_FIELDS}
 _SECTIONS = {"design": "Design", "notes": "Notes"}
 
 
@@ -44,7 +46,14 @@ def find(folder: Path) -> Path | None:
 
 
 def fits(first: Fields) -> bool:
-    return bool(first.keys() & {"_schema", "_type"}) or {"id", "title"} <= first.keys()
+    if "_schema" in first or first.get("_type") in ("issue", "memory"):
+        return True
+    if not isinstance(first.get("id"), str | int) or "title" not in first:
+        return False
+    # Most trackers have an id and a title, but they have a `state`, or names in camel case.
+    if "state" in first or any(key != key.lower() for key in first):
+        return False
+    return bool(first.keys() & {"status", "issue_type"}) or first.keys() <= _OF_A_BARE_ISSUE
 
 
 def _edge_kind(edge: Fields, type: str) -> str:

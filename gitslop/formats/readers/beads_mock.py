@@ -18,7 +18,7 @@ def find(folder: Path) -> Path | None:
 
 def fits(first: Fields) -> bool:
     of_real_beads = {"_type", "priority", "issue_type", "created_at", "updated_at"}
-    return {"id", "title"} <= first.keys() and of_real_beads.isdisjoint(first)
+    return "id" in first and beads.fits(first) and of_real_beads.isdisjoint(first)
 
 
 def read(path: Path, reading: Reading) -> Iterator[Record]:

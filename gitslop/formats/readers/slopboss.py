@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from gitslop.errors import BadInput
-from gitslop.formats import extract, files, normalize
+from gitslop.formats import checkboxes, extract, files, normalize
 from gitslop.formats.extract import Fields
 from gitslop.formats.reading import Reading
 from gitslop.formats.records import Origin, Record, SourceLink
@@ -49,6 +49,14 @@ class _Block:
         return "\n".join(self.lines).strip()
 
 
+def fits(text: str) -> bool:
+    """Whether this is part of a board. Other plans have headings too, and the same file names."""
+    if re.search(r"^[ \t]*Task[ \xa0]ID:", text, re.MULTILINE):
+        return bool(re.search(r"^ {0,3}##", text, re.MULTILINE))
+    lane = re.search(r"^ {0,3}##\s+(backlog|done|dev agent.*)\s*$", text, re.I | re.MULTILINE)
+    return bool(lane) and not checkboxes.ANY_BOX.search(text)
+
+
 def _board_files(place: Path) -> list[Path]:
     """List the board's files. A file with none of the three usual names is a board by itself."""
     if place.is_file() and place.name.upper() not in _FILE_NAMES:
@@ -60,13 +68,8 @@ def _board_files(place: Path) -> list[Path]:
 
 
 def find(place: Path) -> Path | None:
-    if place.is_file():
-        return place if place.suffix.lower() == ".md" else None
     for folder in filter(Path.is_dir, (place / "slopboss", place / ".slopboss", place)):
-        present = _board_files(folder)
-        if len(present) > 1 or any(
-            b"Task ID:" in path.read_bytes() for path in present if path.is_file()
-        ):
+        if any(path.is_file() and fits(files.beginning(path)) for path in _board_files(folder)):
             return folder
     return None
 
@@ -183,6 +186,9 @@ def read(board: Path, reading: Reading) -> Iterator[Record]:
     for path in _board_files(board):
         limit = limits.LOG_READ_BYTES
         for text in reading.converted(path.name, files.read_text, path, reading, limit):
+            if checkboxes.ANY_BOX.search(text) and not fits(text):
+                reading.report.add("a checklist beside the board was left out", path.name)
+                continue
             for block in _blocks(path, text, reading):
                 if block.section is not None:
                     tasks.append((block, path.name))

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from gitslop.errors import BadInput
 from gitslop.formats.reading import Reading
-from gitslop.formats.records import File, Item, Log, Record, SourceLink
+from gitslop.formats.records import File, Item, Listed, Log, Record, SourceLink
 from gitslop.model import ids, lifecycle, times
 from gitslop.model.text import limits
 
@@ -27,6 +27,9 @@ class Outline(NamedTuple):
     shared_key: bool
     closed: bool
     links: list[SourceLink]
+    listed: Listed | None
+    section: str | None  # The heading that it is listed under.
+    stable_id: str | None
     position: int  # In the temporary file.
 
 
@@ -118,6 +121,9 @@ class ImportBatch:
             record.shared_key,
             record.values.get("state") in lifecycle.CLOSED,
             record.links,
+            record.listed,
+            record.values.get("meta.section"),
+            record.stable_id,
             self._put(data),
         )
 

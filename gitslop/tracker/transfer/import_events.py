@@ -130,7 +130,9 @@ class EventBuilder:
             # A field that the record lacks is unset, unless only a past event wrote it.
             stated = any("as_of" in write.event for write in heads)
             covered = record.complete or field in record.members
-            if stated and covered and field not in ("slug", "aliases"):
+            # Old ids keep working, except numbers in a list, which other tasks may have now.
+            lasting = field == "slug" or (field == "aliases" and not record.listed)
+            if stated and covered and not lasting:
                 wanted.setdefault(key, None)
         return {
             key: value
@@ -191,8 +193,9 @@ class EventBuilder:
         if self._as_of <= seen_as_of and any(event.get("redacted") for event in self._earlier):
             return
         self.changed = list(differences)
-        for key in differences if self._ticket.events else ():
-            if any("source" not in write.event for write in self._ticket.heads(key)):
+        for key, value in differences.items() if self._ticket.events else ():
+            edits = (write for write in self._ticket.heads(key) if "source" not in write.event)
+            if any(write.value != value for write in edits):
                 report.add("edits made here outrank the source's changes", f"{key} of {record.key}")
         self._add_differences(record, differences, max(created, seen_at), seen_at)
 

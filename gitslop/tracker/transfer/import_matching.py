@@ -8,7 +8,7 @@ from datetime import datetime
 from gitslop.errors import BadInput
 from gitslop.formats.reading import ImportReport
 from gitslop.formats.records import Origin, Record, SourceLink
-from gitslop.model import ids
+from gitslop.model import ids, lifecycle
 from gitslop.model.events import member_key
 from gitslop.model.text import slugs
 from gitslop.model.text.redaction import PLACEHOLDER
@@ -16,6 +16,7 @@ from gitslop.model.ticket import Ticket
 from gitslop.store.tree import layout
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.transfer.import_batch import ImportBatch, Outline
+from gitslop.tracker.transfer.import_lists import ListMatching
 
 _STORED_ON_TARGET = {"blocks": "blocked_by", "child": "parent"}
 _WAITS = ("all_children", "any_child")
@@ -65,9 +66,12 @@ class Matching:
             f"{sql} WHERE kind = 'alias' AND names.name = ?", PLACEHOLDER
         ):
             self._lost_an_alias.setdefault(_second_of_quarter_hour(created), {})[id] = created
+        self.removed: dict[str, Record] = {}  # By ticket id, for tasks that left their list.
+        self.kept_title: set[str] = set()  # The keys of listed tasks that were at most reworded.
+        self._match_lists()
         # Oldest first, so that a later version of the source numbers its slugs the same way.
         for outline in sorted(batch.outlines.values(), key=lambda each: each.created_at or ""):
-            self.ids[outline.key] = id = self._identify(outline)
+            self.ids[outline.key] = id = self.ids.get(outline.key) or self._identify(outline)
             if slug := self._slug(outline, id):
                 self.slugs[outline.key] = slug
             for link in outline.links:
@@ -83,6 +87,42 @@ class Matching:
                     self._incoming.setdefault(link.target, []).append(back)
                 elif link.kind == "parent":
                     self._children.setdefault(link.target, []).append(outline.key)
+
+    def _match_lists(self) -> None:
+        lists: dict[str, list[Outline]] = {}
+        for outline in self._batch.outlines.values():
+            if outline.listed:
+                lists.setdefault(outline.listed.name, []).append(outline)
+        for outlines in lists.values():
+            matching = ListMatching(self._reader, self._source, outlines, self._exists)
+            self.ids |= matching.ids
+            self.kept_title |= matching.kept_title
+            self.new.update(id for id in matching.ids.values() if not self._exists(id))
+            if outlines[0].listed and outlines[0].listed.in_sequence:
+                self._wait_past_closed(outlines)
+            if not self._batch.reading.skipped:  # A damaged task wasn't removed.
+                self.removed |= matching.removed()
+
+    def _wait_past_closed(self, outlines: list[Outline]) -> None:
+        """Where a whole step is closed, here or in the list, wait for what it waited for too."""
+        closed = {
+            each.key
+            for each in outlines
+            if each.closed
+            or (
+                self.ids[each.key] not in self.new
+                and self._reader.view.ticket(self.ids[each.key]).state in lifecycle.CLOSED
+            )
+        }
+        live_before: dict[str, list[SourceLink]] = {}
+        for outline in outlines:
+            step = [link for link in outline.links if link.kind == "blocked_by"]
+            live = [link for link in step if link.target not in closed]
+            if step and not live:
+                live = live_before.get(step[0].target, [])
+                if outline.key not in closed:
+                    self._incoming.setdefault(outline.key, []).extend(live)
+            live_before[outline.key] = live
 
     def _with_alias(self, key: str, created: str | None = None) -> Iterator[Ticket]:
         """Find the tickets that earlier imports, from any source, gave this key as an alias."""
@@ -134,6 +174,11 @@ class Matching:
         namesakes = list(self._with_alias(key, outline.created_at))
         for ticket in namesakes:
             if self._is_from_this_source(ticket, key) and _created_together(outline, ticket):
+                return ticket.id
+        for ticket in self._with_alias(outline.stable_id) if outline.stable_id else ():
+            if ticket.events[0].get("source") == self._source and _created_together(
+                outline, ticket
+            ):
                 return ticket.id
         if namesakes:
             self._report.add("ids that another project has too now fit both tickets", key)

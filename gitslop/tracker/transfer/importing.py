@@ -13,7 +13,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from gitslop.errors import BadInput
-from gitslop.formats import detect
+from gitslop.formats import detect, files
 from gitslop.formats.reading import ImportReport, Reading
 from gitslop.formats.records import Log, Record
 from gitslop.model import ids, times
@@ -83,12 +83,17 @@ class _Attempt:
         self._matching = Matching(writer, batch, self.report)
         self._outlines, self._logs = list(batch.outlines.values()), list(batch.logs)
         self._now, self._scope = times.now(), scope.of(writer)
-        self.count = len(self._logs) or len(self._outlines) + bool(batch.memories)
+        self._removed = list(self._matching.removed.items())
+        records = len(self._outlines) + len(self._removed)
+        self.count = len(self._logs) or records + bool(batch.memories)
 
     def addition(self, number: int) -> tuple[Addition, _TicketResult]:
         if self._logs:
             return self._log(self._logs[number])
-        return self._record(number) if number < len(self._outlines) else self._memories()
+        if number < len(self._outlines):
+            return self._record(number)
+        number -= len(self._outlines)
+        return self._removal(number) if number < len(self._removed) else self._memories()
 
     def _builder(self, ticket: Ticket) -> EventBuilder:
         return EventBuilder(ticket, self._batch.reading.source, self._version, self._now)
@@ -99,7 +104,8 @@ class _Attempt:
         ticket = Ticket(id, []) if id in matching.new else self._view.ticket(id)
         matching.resolve_links(record, report)
         if self._project:
-            record.members["aliases"].append(f"{self._project}:{record.key}")
+            old_id = record.listed.number if record.listed else record.key
+            record.members["aliases"].append(f"{self._project}:{old_id}")
         builder, slug = self._builder(ticket), matching.slugs.get(record.key)
         if slug and not ticket.events:
             builder.create(record, slug, followed_by=self.count - number)
@@ -111,7 +117,19 @@ class _Attempt:
         counts = _counted(ticket, builder.changes_ticket)
         if ticket.events and not record.created_at:
             names = [write.value for write in ticket.history("name")]
-            counts["same_title" if outline.name in (None, *names) else "other_title"] = 1
+            is_same = outline.name in (None, *names) or record.key in matching.kept_title
+            counts["same_title" if is_same else "other_title"] = 1
+        return Addition(ticket, builder.events, {}), _TicketResult(id, counts, report)
+
+    def _removal(self, number: int) -> tuple[Addition, _TicketResult]:
+        id, record = self._removed[number]
+        ticket, report = self._view.ticket(id), ImportReport()
+        builder = self._builder(ticket)
+        builder.bring_up_to(record, report)
+        counts = _counted(ticket, builder.changes_ticket)
+        if "state" in builder.changed:
+            report.add("tasks that are no longer in their list were dropped", ticket.slug)
+            counts["other_title"] = 1
         return Addition(ticket, builder.events, {}), _TicketResult(id, counts, report)
 
     def _scoping(self, id: str, events: list[Event]) -> list[Event]:
@@ -201,7 +219,7 @@ def _write(
 
 def _rereadable(path: str | os.PathLike[str], scratch: Path) -> Path:
     """Return a path that can be read twice. Stdin, a pipe or a device is copied to a file."""
-    given, copy = Path(os.path.abspath(path)), scratch / "stdin"
+    given, copy = Path(os.path.abspath(path)), scratch / files.STDIN
     if path != "-" and not (os.path.exists(given) and (given.is_fifo() or given.is_char_device())):
         return given
     try:
@@ -248,8 +266,9 @@ def import_(
 ) -> Imported:
     """Import another tracker's tickets.
 
-    Reads beads, mock beads, slopwork, SlopBoss, work-pdca-loop, the output of `gh issue list
-    --json`, and `git slop export`. It writes one commit, or nothing.
+    Reads Markdown checklists such as Kiro's and spec-kit's, Backlog.md, Task Master, Jira's CSV,
+    GitHub's JSON, beads, slopwork, SlopBoss, work-pdca-loop and `git slop export`. It writes one
+    commit, or nothing.
 
     Old ids keep working as REFs. Importing a newer version of the source takes what changed there,
     and leaves edits made here alone.
