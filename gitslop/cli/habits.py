@@ -102,6 +102,7 @@ FORMS: dict[str, str | None] = {
     "update --set-labels=* ...": "add and remove each: `update ARGS --label SET-LABELS,-OLD`",
     "update --remove-assignee=* ...": "a ticket has one owner: `update ARGS --clear-owner`",
     "update --assignee|-a= ...": "update --clear-owner",
+    "update --parent= ...": "update --clear-parent",
     "rename|retitle REF TEXT": "update REF --name=TEXT",
     "title edit REF --title|-t=*": "update REF --name=TITLE",
     "priority REF N": "update REF --priority=N",
@@ -123,7 +124,7 @@ FORMS: dict[str, str | None] = {
     f"comment|comments add|new REF {_COMMENT}=*": "comment REF BODY",
     f"comment REF {_COMMENT}=*": "comment REF BODY",
     "comment REF --body-file|-F|-f=*": "run `comment REF - < BODY-FILE`",
-    "comments add REF -f=*": "comment REF -F=F",
+    "comments add REF --file|-f=*": "comment REF --body-file=FILE",
     "comments REF": "show REF",
     # Links. As in beads, the first ticket waits for the second.
     f"{_DEP} add REF OTHER": "update REF --blocked-by=OTHER",

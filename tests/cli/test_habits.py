@@ -62,6 +62,7 @@ MEANINGS = {
     "search --json title": "search --json title",
     "list title --json": "list title --json",
     "update a -s in_progress -a @me": "start a",
+    "update a --parent ''": "update a --clear-parent",
     "move a done": "done a",
     "supersede a --with b": "drop a --duplicate-of=b",
     "unblock a b": "update a --blocked-by=-b",
@@ -81,6 +82,7 @@ ADVICE = {
     "issue list --search 'login is:open'": "filters are options",
     "list --label-any a,b": "for each",
     "create Job --silent": "`git slop new Job --json | jq -r .id`",
+    "comments add a -f x.md": "`git slop comment a - < x.md`",
     "crate Job": "did you mean `create`",
 }
 

@@ -1,8 +1,8 @@
 from typing import Annotated, Any
 
-from gitslop.cli import rendering
+from gitslop.cli import only_ids, rendering
 from gitslop.cli.call import Call, complain
-from gitslop.cli.command import emit, runs
+from gitslop.cli.command import runs
 from gitslop.cli.text import Page
 from gitslop.errors import BadInput
 from gitslop.model.arguments import Arg
@@ -10,6 +10,7 @@ from gitslop.model.text import limits
 from gitslop.tracker.bulk import board, board_edits
 from gitslop.tracker.bulk.board import Board
 from gitslop.tracker.bulk.board_edits import BoardApplied
+from gitslop.tracker.core.paging import Ids
 
 _STYLES = {"#": "bold", "##": "bold", "###": "cyan", "<!--": "dim"}
 
@@ -46,8 +47,12 @@ def board_(
             raise BadInput("--apply records the whole file; filter when you print the board")
         text = call.file(apply, limits.LOG_READ_BYTES)
         return call.emit(board_edits.apply_board(call.workspace, text), _render_applied)
-    printed = emit(call, board.board, given, _render)
-    if isinstance(printed, Board) and printed.shown < printed.total:
+    if given.pop("ids", False):
+        printed = board.board(call.workspace, **{"limit": 0, **given})
+        call.emit(Ids(ids=printed.ids, total=printed.total), only_ids.render)
+    else:
+        printed = call.emit(board.board(call.workspace, **given), _render)
+    if printed.shown < printed.total:
         cut = f"showing {printed.shown:,} of {printed.total:,} live tickets"
         complain("note", "dim", f"{cut}; --limit 0 prints all")
     return printed

@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import Annotated, Unpack
 
-from pydantic import PrivateAttr
+from pydantic import Field
 
 from gitslop.model.arguments import Arg
 from gitslop.model.base import Model
@@ -28,10 +28,7 @@ class Board(Model):
     text: str
     shown: int
     total: int
-    _ids: list[str] = PrivateAttr(default_factory=list)
-
-    def ticket_ids(self) -> list[str]:
-        return self._ids
+    ids: list[str] = Field(description="Of the live tickets that are shown")
 
 
 def place_of(ticket: Ticket) -> Place:
@@ -74,6 +71,4 @@ def board(
     section("done", "-closed", _RECENTLY_DONE)
     parts.append(board_text.heading(Place("dropped")))
     shown, total = [id for ids, _ in live for id in ids], sum(total for _, total in live)
-    printed = Board(text="\n\n".join(parts) + "\n", shown=len(shown), total=total)
-    printed._ids = shown
-    return printed
+    return Board(text="\n\n".join(parts) + "\n", shown=len(shown), total=total, ids=shown)

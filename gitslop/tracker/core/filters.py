@@ -62,7 +62,7 @@ class Filters(TypedDict, total=False):
     types: Annotated[
         list[str] | None,
         Arg("Of any of these types; repeats", "WORD", flag="type"),
-        Selection.of_types,
+        lambda chosen, given: chosen.of_types(known.types_to_find(chosen.reader, given)),
     ]
     priority: Annotated[
         int | None, Arg("Only at this priority", "0-4", within=range(5)), Selection.at_priority

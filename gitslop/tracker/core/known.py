@@ -46,6 +46,24 @@ def _warn_unknown(reader: Reader, what: str, text: str, names: Iterable[str]) ->
         )
 
 
+def types_to_find(reader: Reader, given: list[str]) -> list[str]:
+    """The types for a filter. A warning suggests the near ones for any that no ticket has."""
+    stored = reader.index.column("SELECT DISTINCT type FROM tally WHERE tickets AND type != ''")
+    for each in given:
+        if each.strip().lower() not in stored:
+            _warn_unknown(reader, "type", each, stored)
+    return given
+
+
+def check_addressee(reader: Reader, name: str) -> None:
+    """Warn of a name that looks like a slip, since its question would be in nobody's --mine."""
+    stored = reader.index.column("SELECT owner FROM tally UNION SELECT worker FROM tally")
+    names = [split_actor(each)[1] for each in (*stored, reader.workspace.actor) if each]
+    names += [first for each in names for first in each.split()[:1]]
+    if keys.caseless(name) not in map(keys.caseless, names):
+        _warn_unknown(reader, "owner or worker", name, names)
+
+
 def labels_to_find(reader: Reader, given: Iterable[str]) -> list[str]:
     """The labels for a filter. A warning suggests the near ones for any that no ticket has."""
     found = labels(reader, given)

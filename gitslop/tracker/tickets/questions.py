@@ -74,6 +74,7 @@ def ask(
     if to is not None:
         name = known.actor(writer.workspace, limits.checked_name(to, "name after --to"))
         question["to"] = Actor.of(stored_actor(name)).name
+        known.check_addressee(writer, question["to"])
     ticket = writer.find(ref)
     if not ticket.live:
         handle = writer.handle(ticket.id)

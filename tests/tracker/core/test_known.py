@@ -59,6 +59,20 @@ def test_a_filter_takes_me_and_suggests_near_labels_and_owners(solo):
     ]
 
 
+def test_a_slip_in_a_type_or_in_whom_to_ask_gets_the_near_ones(solo):
+    said = []
+    api = solo.api(warn=said.append)
+    api.new("Job", type="bug", owner="Grace Hopper")
+    assert slugs(api.list(types=["Bug"])) == ["job"]
+    for name in ("grace", "Grace Hopper", "me", "Linus", "grcae"):
+        api.ask("job", "Which?", to=name)
+    api.list(types=["bugs"])
+    assert said == [
+        "no ticket has the owner or worker 'grcae'; did you mean 'Grace'?",
+        "no ticket has the type 'bugs'; did you mean 'bug'?",
+    ]
+
+
 def test_a_plan_with_such_values_can_be_applied_twice(solo):
     api = solo.api()
     plan = [{"name": "Job", "priority": "high", "labels": ["a,B"], "owner": "@me"}]

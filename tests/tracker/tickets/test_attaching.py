@@ -1,6 +1,8 @@
 import base64
 import gzip
+import io
 import subprocess
+import zipfile
 
 import pytest
 
@@ -53,7 +55,12 @@ def test_too_much_nothing_and_credentials_are_refused(solo, refuses):
     tracker.new("bug")
     log = f"token={TOKEN}\n"
     forms = (log.encode(), log.encode("utf-16"), log.encode("utf-16-le"), PICTURE + log.encode())
-    cases = [(each, "GitHub token") for each in (*forms, gzip.compress(log.encode()))]
+    with zipfile.ZipFile(zipped := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("shot.png", PICTURE)
+        archive.writestr("network.log", log * 9)
+    assert tracker.attach("bug", zipped.getvalue()[:60], name="cut.zip").attachment.size == 60
+    packed = gzip.compress(log.encode()), zipped.getvalue()
+    cases = [(each, "GitHub token") for each in (*forms, *packed)]
     for content, words in (*cases, (b"", "empty"), (bytes(attachments.LARGEST + 1), "5 MiB")):
         with refuses(solo, BadInput, words):
             tracker.attach("bug", content, name="log")
