@@ -53,6 +53,9 @@ def test_every_link_leads_to_one_of_its_files_and_nothing_needs_a_server(world, 
     solo.new("Second", blocked_by=["first-form"], details=f"After {first.handle}, not t-zzzzzz")
     solo.api().split("second", [f"Part {number}" for number in range(50)])
     questions.ask(solo.api(), "second", "Which way?", options=["Left"])
+    for number in range(35):
+        solo.api().comment("second", f"Comment {number}")
+    solo.api().attach("second", b"The log", name="run.log")
     files = export(solo, world.root / "site")
     linked = {snapshot.MANIFEST}
     for name, text in files.items():
@@ -60,6 +63,7 @@ def test_every_link_leads_to_one_of_its_files_and_nothing_needs_a_server(world, 
         linked.update(re.findall(r' (?:href|src)="([^"#]+)', text))
     assert linked == set(files)
     assert len([name for name in files if name.startswith("t-")]) == 52
+    assert "The log" not in "".join(files.values())
     spec = parsed(files[f"{first.id}.html"]).one("#spec")
     assert spec.text == 'href="/tickets" <script>x</script>'
 

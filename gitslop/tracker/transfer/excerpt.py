@@ -101,7 +101,7 @@ def write(
             map(tuple, Selection(reader).among(chosen).records(f"{_WAITS}, id")),
         )
 
-    pygit2.init_repository(folder, bare=True)
+    pygit2.init_repository(folder)
     excerpt = Workspace(folder, offline=True)
     excerpt.store.create(NOBODY)
     perform.write_derived(excerpt, fill, wait=True)

@@ -26,6 +26,8 @@ def filtered(reader: Reader, filters: Filters) -> Selection:
     if (name := filters.get("owner")) is None:
         return select(reader, filters)
     chosen = select(reader, {**filters, "owner": None})
+    if name.lower() in ("me", "@me"):
+        return chosen.mine()
     name = known.actor(reader.workspace, name)
     if not Selection(reader).owned_or_worked_by(name).total():
         known.owner_to_find(reader, name)  # It suggests near names.

@@ -11,6 +11,8 @@ from gitslop.tracker.core.selection import BY_URGENCY, Selection
 from gitslop.tracker.views import relations
 from gitslop.tracker.views.show import Detail
 
+_INHERITED = 12  # The ancestor's own page lists the rest.
+
 
 class Relation(NamedTuple):
     title: str
@@ -42,6 +44,7 @@ def of(reader: Reader, ticket: Detail, most: int) -> list[Relation]:
         known = Selection(reader).keeping(ids, f"t.{IS_CLOSED}, t.state, {BY_URGENCY}")
         missing = sorted(set(ids) - set(known))
         through = reader.row(ancestor) if ancestor else None
-        return Relation(title, reader.rows(known[:most]), len(known), missing, through)
+        shown = known[: _INHERITED if through else most]
+        return Relation(title, reader.rows(shown), len(known), missing, through)
 
     return [relation(*each) for each in found if each[1]]
