@@ -124,7 +124,7 @@ FORMS: dict[str, str | None] = {
     f"comment|comments add|new REF {_COMMENT}=*": "comment REF BODY",
     f"comment REF {_COMMENT}=*": "comment REF BODY",
     "comment REF --body-file|-F|-f=*": "run `comment REF - < BODY-FILE`",
-    "comments add REF --file|-f=*": "comment REF --body-file=FILE",
+    "comments add REF --file|-f=*": "run `comment REF - < FILE`",
     "comments REF": "show REF",
     # Links. As in beads, the first ticket waits for the second.
     f"{_DEP} add REF OTHER": "update REF --blocked-by=OTHER",
