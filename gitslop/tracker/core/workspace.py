@@ -93,9 +93,9 @@ class Workspace:
 
     @property
     def is_person(self) -> bool:
-        """Whether a person reads the result. In an agent's shell, whatever the actor, it's not."""
+        """Whether a person reads the result. No actor's name makes an agent's shell or lane one."""
         named = self._given_actor or os.environ.get("SLOP_ACTOR", "")
-        return not (self.harness or named.strip().startswith("agent:"))
+        return not (self.harness or self.session or named.strip().startswith("agent:"))
 
     @property
     def remote(self) -> Remote | None:
