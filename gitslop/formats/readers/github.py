@@ -151,7 +151,7 @@ def issue(place: str, fields: Fields, reading: Reading) -> Record:
         record.values["type"] = extract.kind_of_work(fields["issueType"])
     if "milestone" in fields:
         # GitHub means a day, but prints it with a time.
-        day = str(extract.table(fields, "milestone").get("dueOn") or "").partition("T")[0]
+        day = str(extract.table(fields, "milestone").get("dueOn") or "")[: len("YYYY-MM-DD")]
         record.values["due"] = extract.deadline(day, record, reading)
     _read_state(record, fields, reading)
     _add_links(record, fields, repository, reading)

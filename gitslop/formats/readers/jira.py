@@ -31,7 +31,7 @@ class _Export:
     day_first: set[bool] = field(default_factory=set)  # As the dates that are clear have it.
 
     def learn(self, row: Fields) -> None:
-        self.keys[str(row.get("id")).strip()] = str(row.get("key")).strip()
+        self.keys[_reference(str(row.get("id")))] = str(row.get("key")).strip()
         for role in ("assignee", "reporter", "creator"):
             if row.get(role) and row.get(f"{role}_id"):
                 self.people[str(row[f"{role}_id"])] = str(row[role])
@@ -60,6 +60,11 @@ class _Export:
             return normalize.time(f"{year}-{month:0>2}-{day:0>2}{clock}")
         except BadInput:
             raise BadInput(f"{text!r:.80} is not a time; write it as 22/Sep/25 9:09 AM") from None
+
+
+def _reference(text: str) -> str:
+    """Return a key as it is, and an id as Jira wrote it: a spreadsheet may turn 101 into 101.0."""
+    return str(int(float(text))) if re.fullmatch(r"\d{1,15}(\.\d+(E\+\d\d?)?)?", text) else text
 
 
 def _column(header: str) -> str:
@@ -139,7 +144,7 @@ def _read_state(record: Record, row: Fields, resolved: str | None, reading: Read
 def _read_links(record: Record, row: Fields, export: _Export) -> None:
     for column in list(row):
         kind = "parent" if column == "parent" else jira_words.link_kind(column)
-        targets = extract.texts({"": row[column]}, "") if kind else []
+        targets = list(map(_reference, extract.texts({"": row[column]}, ""))) if kind else []
         if not kind or not all(_KEY.fullmatch(each) or each.isdigit() for each in targets):
             continue
         if kind == "parent":
@@ -176,7 +181,7 @@ def _issue(place: str, row: Fields, export: _Export, reading: Reading) -> Record
         raise BadInput(f"{key!r:.40} is no issue key such as PROJ-12")
     # An export of all fields leaves out only the columns that are empty throughout.
     record = Record(key, place, complete={"project_key", "description"} <= row.keys())
-    record.stable_id = f"id:{id}" if (id := extract.name(row, "id")) else None
+    record.stable_id = f"id:{_reference(id)}" if (id := extract.name(row, "id")) else None
     record.members["aliases"] = [key, *filter(None, [record.stable_id])]
     record.created_at, record.updated_at, resolved = (
         export.time(extract.name(row, column)) for column in ("created", "updated", "resolved")
