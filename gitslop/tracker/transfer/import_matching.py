@@ -10,6 +10,7 @@ from gitslop.formats.reading import ImportReport
 from gitslop.formats.records import Origin, Record, SourceLink
 from gitslop.model import ids, lifecycle
 from gitslop.model.events import member_key
+from gitslop.model.mirror import Mirror
 from gitslop.model.text import slugs
 from gitslop.model.text.redaction import PLACEHOLDER
 from gitslop.model.ticket import Ticket
@@ -173,6 +174,8 @@ class Matching:
                 return undated
         namesakes = list(self._with_alias(key, outline.created_at))
         for ticket in namesakes:
+            if not outline.shared_key and Mirror.of(ticket):  # It was published as this issue.
+                return ticket.id
             if self._is_from_this_source(ticket, key) and _created_together(outline, ticket):
                 return ticket.id
         for ticket in self._with_alias(outline.stable_id) if outline.stable_id else ():

@@ -70,10 +70,12 @@ def test_another_repositorys_import_is_left_alone(site):
 
 def test_a_later_import_and_a_rename_double_nothing(site):
     ada = site.clone()
-    site.open_issue("Old")
-    exchanged(ada)
+    site.comment(site.open_issue("Old"), "Once")
+    ada.api().new("Ours")
+    ada.api().forge_publish("ours")
     assert import_dump(ada, site).created == 0
+    assert notes(ada, "old") == ["Once"]
     site.rename(f"{site.name.partition('/')[2]}-renamed")
     (ada.path / ".git/slop/forge-issues.json").unlink()
     assert_at_rest(site, ada)
-    assert names(ada) == ["Old"]
+    assert names(ada) == ["Old", "Ours"]
