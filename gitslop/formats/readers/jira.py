@@ -181,7 +181,8 @@ def _issue(place: str, row: Fields, export: _Export, reading: Reading) -> Record
         raise BadInput(f"{key!r:.40} is no issue key such as PROJ-12")
     # An export of all fields leaves out only the columns that are empty throughout.
     record = Record(key, place, complete={"project_key", "description"} <= row.keys())
-    record.stable_id = f"id:{_reference(id)}" if (id := extract.name(row, "id")) else None
+    if number := extract.name(row, "id"):
+        record.stable_id = f"id:{_reference(number)}"
     record.members["aliases"] = [key, *filter(None, [record.stable_id])]
     record.created_at, record.updated_at, resolved = (
         export.time(extract.name(row, column)) for column in ("created", "updated", "resolved")
