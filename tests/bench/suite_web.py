@@ -20,6 +20,7 @@ PAGES = (
         "/review",
         "/questions",
         "/timeline",
+        "/fleet",
         "/jump?q=zuan",
         "/api/status",
     ),
