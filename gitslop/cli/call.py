@@ -1,5 +1,6 @@
 """One run of a command: its shared options, its workspace, and its output."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -67,7 +68,7 @@ class Call:
 
     @cached_property
     def workspace(self) -> Workspace:
-        return Workspace(
+        workspace = Workspace(
             self.location,
             actor=self.actor,
             offline=self.offline,
@@ -76,6 +77,10 @@ class Call:
             progress=progress_bar,
             tell=lambda text: print(text, file=sys.stderr, flush=True),
         )
+        with suppress(OSError):
+            discarded = os.path.samestat(os.fstat(sys.stderr.fileno()), os.stat(os.devnull))
+            workspace.warnings_are_read = not discarded
+        return workspace
 
     def close(self) -> None:
         if "workspace" in vars(self):

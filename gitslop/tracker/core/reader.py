@@ -136,7 +136,8 @@ class Reader:
                 unread = inbox.unread(self.handle(ticket.id), already_shown)
                 for news in unread:
                     self.warn(news.text)
-                shown = [*already_shown, *(id for news in unread for id in news.events)]
+                read = unread if self.workspace.warnings_are_read else []
+                shown = [*already_shown, *(id for news in read for id in news.events)]
                 self.once_warned.append(partial(inbox.mark, shown))
                 return unread
         return []

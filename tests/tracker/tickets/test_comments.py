@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from gitslop.errors import BadInput, Refused
@@ -142,6 +144,16 @@ def test_through_the_command_line(solo, worker):
     assert "coder (agent) sees it" in solo.slop("comment", "login", "-", input="Stop\x1b[2J").out
     stopped = solo.slop("done", "login", "--as", "agent:coder", code=6)
     assert "> Stop\\x1b[2J" in stopped.err
+    solo.slop("done", "login", "--as", "agent:coder")
+
+
+def test_a_comment_that_went_to_dev_null_is_still_unread(solo, worker):
+    solo.api().comment("login", "Use OAuth")
+    for command, code in (("show", 0), ("done", 6)):
+        process = solo.spawn(command, "login", "--as", "agent:coder", stderr=subprocess.DEVNULL)
+        process.communicate()
+        assert process.returncode == code
+    assert "Use OAuth" in solo.slop("done", "login", "--as", "agent:coder", code=6).err
     solo.slop("done", "login", "--as", "agent:coder")
 
 
