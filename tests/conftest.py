@@ -34,7 +34,10 @@ GIT_CONFIG = """\
     defaultBranch = main
 [gc]
     autoDetach = false
+[receive]
+    autoGc = false
 [maintenance]
+    auto = false
     autoDetach = false
 [slop]
     backgroundSync = false
