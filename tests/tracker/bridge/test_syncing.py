@@ -72,6 +72,8 @@ def test_sync_in_a_loop_is_slowed_and_polling_keeps_an_interval(site, clone, lat
     for _ in range(19):
         pace.note_start(tracker)
     assert pace.wait_left(tracker, polling=True) == 60
+    pace.note_cost(tracker, 45)
+    assert pace.wait_left(tracker, polling=True) == 90
     assert tracker.sync().forge is not None
     assert tracker.sync().forge is None
     assert exchanges(site) == 1
