@@ -206,13 +206,15 @@ class Query:
         """Walk the order's index. The tickets that it lacks follow in the usual order."""
         has_value = order.has_value or "1"
         states = ", ".join({str(state) for state, _, _ in groups})
-        # The index is walked under a name of its own, so that a ticket in another state is passed
-        # over without reading its row.
-        walk = f"{has_value} AND +t.state IN ({states}) ORDER BY {order.sql}"
+        # The index is walked under a name of its own, so that a ticket in another state, or of
+        # another date where the index has that, is passed over without reading its row.
+        dates = "".join(f" AND +t.{test} ?" for test, _ in self.ranges)
+        walk = f"{has_value} AND +t.state IN ({states}){dates} ORDER BY {order.sql}"
         sql = f"""SELECT t.id FROM tickets walked INDEXED BY {order.index_name} CROSS JOIN tickets t
             ON t.id = walked.id WHERE ({self.condition}) IS TRUE AND {walk.replace("t.", "walked.")}
             LIMIT ? OFFSET ?"""
-        found: list[str] = self.reader.index.column(sql, *self.parameters, wanted, offset)
+        parameters = (*self.parameters, *(at for _, at in self.ranges), wanted, offset)
+        found: list[str] = self.reader.index.column(sql, *parameters)
         if len(found) == wanted:
             return found
         skipped = offset if found or not offset else self._count(has_value)
