@@ -31,7 +31,7 @@ def test_it_holds_the_chosen_tickets_and_nothing_of_the_others(world, solo):
     solo.new("Zebra child", parent="held", blocked_by=["free"])
     questions.ask(api, "zebra-blocker", "Zebra?")
     api.remember("zebra", "Zebra is the code name")
-    said = f"See {solo.path}/a.py, /home/eve/b.py and zebra-blocker on {socket.gethostname()}"
+    said = f"See {solo.path}/a.py, /var/home/eve/b.py and zebra-blocker on {socket.gethostname()}"
     api.comment("free", f"{said} at http://127.0.0.1:4553/?token={token}")
     api.comment("free", "Okapi")
     api.redact(api.events(ticket="free").events[-1].id)

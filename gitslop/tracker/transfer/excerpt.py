@@ -29,7 +29,9 @@ from gitslop.tracker.operation import reads
 _SETTINGS = ("project", "jira", "stale_after", "review_stale_after")
 _WAITS = "blocked, has_live_descendants, defer_until"
 # Tickets also hold the paths of other people's machines.
-_USUAL_FOLDERS = r"/(?:home|Users|root|tmp|private|var/folders|run/user)/|[A-Za-z]:\\+Users\\"
+_USUAL_FOLDERS = (
+    r"(?:/\w+){0,2}/(?:home|Users)/|/(?:root|tmp|private|var/folders|run/user)/|[A-Za-z]:\\+Users\\"
+)
 _JOINED_WORDS = re.compile(r"\w+(?:[-/]\w+)+")
 # These hold no free text, and a change could make them invalid.
 _KEPT = {"id", "verb", "at", "session", "replaces", "state", "stage", "slug"}
@@ -38,7 +40,10 @@ _KEPT = {"id", "verb", "at", "session", "replaces", "state", "stage", "slug"}
 def _masker(reader: Reader, chosen: list[str], secrets: Iterable[str]) -> Callable[[str], str]:
     """What takes local paths, this machine's name, credentials and others' slugs out of a text."""
     location = reader.workspace.location
-    folders = (location.work_tree, location.common_dir.parent, Path.home())
+    repository, lanes = location.common_dir.parent, location.config.get("slop.run.worktrees")
+    # Its other worktrees often lie beside the repository.
+    folders = [location.work_tree, repository, repository.parent, Path.home()]
+    folders += [Path(lanes)] if lanes and Path(lanes).is_absolute() else []
     own = sorted({str(each) for each in folders if each and each.name}, key=len, reverse=True)
     starts = "|".join([*(rf"{re.escape(each)}(?![\w-])" for each in own), _USUAL_FOLDERS])
     paths = re.compile(rf"""(?:file://|(?<![\w./-]))(?:{starts})[^\s"'`<>()\[\],;:]*""")

@@ -15,7 +15,8 @@ from tests.support.world import sync_all
 from tests.web import scene
 
 AXE = Path(__file__).parents[3] / "build/axe/node_modules/axe-core/axe.min.js"
-_VIOLATIONS = """async () => (await axe.run({resultTypes: ["violations"]})).violations.map(
+# With `preload`, axe would fetch the style sheets again, which a page in a file may not.
+_VIOLATIONS = """async () => (await axe.run({preload: false})).violations.map(
     (found) => `${found.id}: ${found.nodes[0].html.slice(0, 160)} ${found.nodes[0].failureSummary}`
 )"""
 _TOP = "each => each.getBoundingClientRect().top"
@@ -60,7 +61,11 @@ def test_axe_finds_nothing_on_any_page(ada, grace, visit):
     addresses += [f"/tickets/{ref}" for ref in ("idempotency", "late", "contested", "export")]
     addresses += ["/tickets/pdf?at=1d", "/tickets?label=apy&type=bug", "/tickets?q=webhook"]
     addresses += ["/questions?all=1", "/graph?focus=refunds", "/tree?root=payments"]
-    found = [each for address in addresses for each in violations(visit(address))]
+    found, errors = [], []
+    for address in addresses:
+        found += violations(page := visit(address))
+        errors += [address] * page.get_by_role("link", name="Browse the tickets").count()
+    assert errors == ["/change"]
     page = visit()
     page.keyboard.press("Control+k")
     expect(page.locator("#suggestions a").first).to_be_visible()
@@ -141,7 +146,7 @@ def test_a_snapshot_opens_from_a_file_and_below_a_path(world, shop, browser):
             assert violations(page) == []
             page.get_by_role("link", name="Graph").click()
             page.get_by_role("link", name="Partial refunds").click()
-            expect(page.locator("#relations")).to_contain_text("1 ticket outside this snapshot")
+            expect(page.locator("#relations")).to_contain_text("Handle disputed charges")
             assert violations(page) == []
         host.shutdown()
     assert failed == []
