@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from gitslop.store.tree import layout
+from tests.support.syncing import edit_tree
 from tests.support.world import sync_all
 from tests.web.actions.test_tickets import AWKWARD
 from tests.web.scene import ago, record
@@ -145,7 +147,7 @@ def test_a_selection_outlives_updates_and_its_change_can_be_undone(ada, grace, v
     ada.api().update("two", priority=0)
     ada.new("Newcomer", priority=0)
     expect(page.locator("#rows")).to_contain_text("Newcomer")
-    page.get_by_label("Change").select_option("Add labels")
+    page.get_by_label("Change", exact=True).select_option("Add labels")
     page.get_by_label("Value").fill("soon, ui")
     press(page, "Apply")
     said(page, "Changed 2 tickets")
@@ -156,7 +158,7 @@ def test_a_selection_outlives_updates_and_its_change_can_be_undone(ada, grace, v
     assert at_graces("one").labels == []
 
     page.get_by_label("All", exact=True).check()
-    page.get_by_label("Change").select_option("Move to done")
+    page.get_by_label("Change", exact=True).select_option("Move to done")
     press(page, "Apply")
     said(page, "Moved 4 tickets to done")
 
@@ -207,3 +209,28 @@ def test_a_field_that_was_typed_in_and_put_back_follows_others_changes(ada, visi
     details.press("Backspace")
     ada.api(actor="Grace").update("job", details="Hers")
     expect(details).to_have_value("Hers")
+
+
+def test_a_cycle_a_shared_slug_a_due_date_and_damage_are_cleared(ada, grace, visit, at_graces):
+    a, b, damaged = ada.new("First", due="2020-01-01"), ada.new("Second"), ada.new("Damaged")
+    sync_all(ada, grace)
+    for clone, waiting, blocker in ((ada, a, b), (grace, b, a)):
+        clone.api().update(waiting, blocked_by=[blocker])
+        clone.new(f"Twin of {clone.path.name}", slug="twin")
+    sync_all(ada, grace)
+    edit_tree(ada, {layout.log_path(damaged): "not [ toml"})
+
+    page = visit("/")
+    press(page.locator(".sides li", has_text="waits for “Second”"), "Remove this link")
+    said(page, "Removed the link")
+    press(page.locator(".sides li", has_text="Twin of grace"), "This one keeps it")
+    said(page, "is now twin-2")
+    page.get_by_label("A new date").fill("2040-05-17")
+    press(page, "Postpone")
+    said(page, "has a new due date")
+    press(page, "Mend the tracker")
+    expect(page.locator("#needs")).to_contain_text("Nothing needs you")
+
+    first = at_graces(a)
+    assert (first.blocked_by, first.due[:10]) == ([], "2040-05-17")
+    assert at_graces("twin").name == "Twin of grace"
