@@ -1,5 +1,6 @@
 import pytest
 
+from gitslop.errors import Refused
 from gitslop.tracker.tickets import memory
 from tests.support.sources import (
     bead,
@@ -208,7 +209,7 @@ def test_type_and_due_are_filled_and_a_bad_date_loses_nothing(solo):
     assert found[2].spec.meta["due_at"] == "soon"
 
 
-def test_a_closed_ticket_is_no_part_of_a_cycle_until_it_is_reopened(solo):
+def test_a_closed_ticket_is_no_part_of_a_cycle_and_reopening_it_is_refused(solo):
     done = take_beads(
         solo,
         bead("epic", dependencies=edges(blocks="build")),
@@ -216,5 +217,6 @@ def test_a_closed_ticket_is_no_part_of_a_cycle_until_it_is_reopened(solo):
         bead("audit", status="closed", dependencies=edges(blocks="epic")),
     )
     assert (done.warnings, ready(solo), solo.api().status().conflicts) == ([], ["build"], [])
-    solo.api().reopen("audit")
-    assert [conflict.field for conflict in solo.api().status().conflicts] == ["cycle"]
+    with pytest.raises(Refused, match=r"wait for each other .* First run `git slop "):
+        solo.api().reopen("audit")
+    assert (shown(solo, "audit").state, solo.api().status().conflicts) == ("done", [])

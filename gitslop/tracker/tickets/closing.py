@@ -14,7 +14,7 @@ from gitslop.model.ticket import Ticket
 from gitslop.tracker.core.rows import Row, Session
 from gitslop.tracker.core.writer import Writer
 from gitslop.tracker.operation import each, hands_off
-from gitslop.tracker.tickets import duplicates
+from gitslop.tracker.tickets import conflicts, duplicates
 
 Outcome = Annotated[
     str | None, Arg("What it delivered, for the tickets that follow", "TEXT", stdin="text")
@@ -168,7 +168,13 @@ def record_reopen(writer: Writer, ref: Ref, *, note: Note = None) -> Row:
     ticket = writer.find(ref)
     state = lifecycle.target_of("reopen", ticket.state, writer.handle(ticket.id))
     more = forgetting_last_round(ticket) | _noting(note)
-    return move(writer, ticket, "ticket.reopened", {"state": state}, more).ticket
+    moved = move(writer, ticket, "ticket.reopened", {"state": state}, more)
+    for cycle in conflicts.of_cycles(writer, ticket.id):
+        raise Refused(
+            f"that would make tickets wait for each other for ever: {cycle.detail}. "
+            f"First run `{cycle.fix}`"
+        )
+    return moved.ticket
 
 
 def forgetting_last_round(ticket: Ticket) -> Change:

@@ -70,7 +70,7 @@ def _of_slug(reader: Reader, slug: str, ticket_id: str | None = None) -> Conflic
     )
 
 
-def _cycles(reader: Reader, through: str | None = None) -> list[Conflict]:
+def of_cycles(reader: Reader, through: str | None = None) -> list[Conflict]:
     arcs = waits.pending_loops(reader.index.db)
     found: dict[str, Conflict] = {}
     for nodes in sorted(graph.tangles(arcs), key=min):
@@ -111,7 +111,7 @@ def of_ticket(reader: Reader, ticket: Ticket) -> list[Conflict]:
     return [
         *_of_fields(reader, ticket),
         *(_of_slug(reader, slug, ticket.id) for slug in shared),
-        *_cycles(reader, ticket.id),
+        *of_cycles(reader, ticket.id),
     ]
 
 
@@ -121,7 +121,7 @@ def of_tracker(reader: Reader, limit: int, *, mine: bool) -> tuple[list[Conflict
     `mine` keeps those on the caller's tickets, and those over a value that the caller set.
     """
     rows = NeedRows(reader, "conflict", mine=mine)
-    cycles, slugs = _cycles(reader), reader.index.column("SELECT slug FROM shared_slugs")
+    cycles, slugs = of_cycles(reader), reader.index.column("SELECT slug FROM shared_slugs")
     if mine:
         own = Selection(reader).mine()
         cycles = [cycle for cycle in cycles if own.keeping(cycle.values)]
