@@ -3,6 +3,7 @@
 import pytest
 
 from gitslop.errors import BadInput
+from gitslop.formats.readers import jira_words
 from tests.support.sources import counts, ready, shown, stamped, take, write
 
 EXPORT = """\
@@ -44,8 +45,9 @@ def test_an_export_with_its_lists_and_links(solo):
         "Zusammenfassung;Vorgangsschlüssel;Status;Erstellt\nA;AB-1;Erledigt;01/Mär/25 1:00 PM",
         "Résumé,Clé de ticket,État,Création\nA,AB-1,Terminé,01/mars/25 13:00",
         "Summary\tIssue key\tStatus\tCreated\tUpdated\nA\tAB-1\tDone\t3/1/2025 13:00\t3/14/2025",
+        "Resumo,Chave,Status,Status,Criado\nA,AB-1,Concluído,Green,01/mar/25 1:00 PM",
     ],
-    ids=["german", "french", "spreadsheet"],
+    ids=["german", "french", "spreadsheet", "a custom field named Status"],
 )
 def test_other_languages_and_spreadsheets(solo, text):
     take_csv(solo, text)
@@ -53,8 +55,33 @@ def test_other_languages_and_spreadsheets(solo, text):
 
 
 @pytest.mark.parametrize(
-    "row, cause", [("A,AB-1,3/1/2025", "two different days"), ('"A,AB-1,', "not valid CSV")]
+    "row, cause",
+    [
+        ("A,AB-1,3/1/2025", "two different days"),
+        ('"A,AB-1,', "not valid CSV"),
+        ("A,AB-1", "cut short"),
+    ],
 )
 def test_damage_is_refused_by_line(solo, row, cause):
     with pytest.raises(BadInput, match=f"line 2: .*{cause}"):
-        take_csv(solo, f"Summary,Issue key,Created\n{row}\n")
+        take_csv(solo, f"Summary,Issue key,Created\n{row}")
+
+
+def test_only_link_columns_make_links_and_a_cell_may_hold_several(solo):
+    header = "Summary,Issue key,Custom field (Client),Inward issue link (Blocks)"
+    done = take_csv(solo, f'{header}\nA,AB-1,7,\nB,AB-2,,\nC,AB-3,,"AB-1, AB-2"\n')
+    assert (done.warnings, len(shown(solo, "AB-3").blocked_by)) == ([], 2)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "Jan Feb Mar Apr May Jun Jul Aug Sept Oct Nov Dec",
+        "Jan Feb Mär Apr Mai Jun Jul Aug Sep Okt Nov Dez",
+        "janv févr mars avr mai juin juil août sept oct nov déc",
+        "ene feb mar abr may jun jul ago sep oct nov dic",
+        "jan fev mar abr mai jun jul ago set out nov dez",
+    ],
+)
+def test_months(names):
+    assert list(map(jira_words.month, names.split())) == list(range(1, 13))

@@ -67,6 +67,11 @@ def _reference(text: str) -> str:
     return str(int(float(text))) if re.fullmatch(r"\d{1,15}(\.\d+(E\+\d\d?)?)?", text) else text
 
 
+def _words(cells: object) -> list[str]:
+    """Split a list that is spread over columns, or that someone joined in one cell."""
+    return re.findall(r"[^\s,;]+", " ".join(extract.texts({"": cells}, "")))
+
+
 def _column(header: str) -> str:
     name = jira_words.plain(header)
     return jira_words.COLUMNS.get(name, name)
@@ -97,6 +102,9 @@ def _cells(header: list[str], row: list[str]) -> Fields:
     for column, cell in zip(header, row, strict=False):
         if cell.strip():
             found.setdefault(column or "unnamed", []).append(files.checked_unicode(cell).strip())
+    for column in found.keys() & jira_words.SINGLE:  # A custom field may have the same name.
+        if others := found[column][1:]:
+            found[column], found[f"{column}_2"] = found[column][:1], others
     return {key: cells if cells[1:] else next(iter(cells), None) for key, cells in found.items()}
 
 
@@ -106,7 +114,9 @@ def _rows(path: Path, reading: Reading) -> Iterator[files.Found]:
     with reading.opened(path) as stream:
         for _ in range(skipped):
             stream.readline()
-        reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=True)
+        last_line = ""
+        lines = ((last_line := line) for line in stream)
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
         header: list[str] = []
         while True:
             place = f"{path.name}, line {skipped + reader.line_num + 1}"
@@ -120,7 +130,11 @@ def _rows(path: Path, reading: Reading) -> Iterator[files.Found]:
             # Jira exports 1,000 issues at a time, and people join the files.
             if not header or (not any(map(_KEY.fullmatch, row)) and _is_header(row)):
                 header = [cell.strip() and _column(cell) for cell in row]
-            elif any(map(str.strip, row)):
+            elif not any(map(str.strip, row)):
+                continue
+            elif len(row) < len(header) and not last_line.endswith("\n"):
+                reading.bad(place, "the row is cut short")
+            else:
                 yield from ((place, each) for each in reading.converted(place, _cells, header, row))
 
 
@@ -144,7 +158,7 @@ def _read_state(record: Record, row: Fields, resolved: str | None, reading: Read
 def _read_links(record: Record, row: Fields, export: _Export) -> None:
     for column in list(row):
         kind = "parent" if column == "parent" else jira_words.link_kind(column)
-        targets = list(map(_reference, extract.texts({"": row[column]}, ""))) if kind else []
+        targets = list(map(_reference, _words(row[column]))) if kind else []
         if not kind or not all(_KEY.fullmatch(each) or each.isdigit() for each in targets):
             continue
         if kind == "parent":
@@ -206,7 +220,7 @@ def _issue(place: str, row: Fields, export: _Export, reading: Reading) -> Record
         )
         record.values["priority"] = extract.priority(row, record, reading, DEFAULT_PRIORITY)
     if "labels" in row:
-        record.members["labels"] = " ".join(extract.texts(row, "labels")).replace(",", " ").split()
+        record.members["labels"] = _words(row.pop("labels"))
     if row.get("status") or row.get("status_category"):
         _read_state(record, row, resolved, reading)
     _read_links(record, row, export)

@@ -1,20 +1,18 @@
 """Jira's words in English, German, French, Spanish and Portuguese. It exports in the user's."""
 
 import re
-from functools import cache
 
 from gitslop.model.events import State
 from gitslop.model.text import slugs
 
 _COLUMNS = {
     "key": "issue key, work item key, key, vorgangsschlüssel, schlüssel, clé de ticket, "
-    "clave de incidencia, chave do item, chave da item",
-    "id": "issue id, work item id, vorgangs-id, id de ticket, id de la incidencia, id do item, "
-    "id da item",
+    "clave de incidencia, clave, chave do item, chave da item, chave",
+    "id": "issue id, work item id, vorgangs-id, id de ticket, id de la incidencia, id da item",
     "summary": "zusammenfassung, résumé, resumen, resumo",
     "type": "issue type, work type, work item type, vorgangstyp, type de ticket, "
     "tipo de incidencia, tipo de item",
-    "status": "état, estado, situação",
+    "status": "état, estado",
     "status_category": "statuskategorie, catégorie d'état, categoría de estado, "
     "categoria do status",
     "priority": "priorität, priorité, prioridad, prioridade",
@@ -22,16 +20,15 @@ _COLUMNS = {
     "assignee": "zugewiesene person, bearbeiter, personne assignée, responsable, "
     "persona asignada, responsável",
     "reporter": "autor, rapporteur, informador, relator",
-    "created": "erstellt, création, creada, creado, criado",
-    "updated": "aktualisiert, mise à jour, actualizada, actualizado, atualizado, atualizado(a)",
-    "resolved": "erledigt, résolu, résolue, resuelta, resuelto, resolvido",
-    "due_date": "due, fälligkeitsdatum, date d'échéance, fecha de vencimiento, data limite, "
-    "data de entrega",
+    "created": "erstellt, création, creada, criado",
+    "updated": "aktualisiert, mise à jour, actualizada, atualizado(a)",
+    "resolved": "erledigt, résolu, resuelta, resolvido",
+    "due_date": "due, fälligkeitsdatum, date d'échéance, fecha de vencimiento, data de entrega",
     "description": "beschreibung, descripción, descrição",
-    "labels": "stichwörter, étiquettes, etiquetas, rótulos, categorias",
-    "comment": "comments, kommentar, commentaire, comentario, comentário, comentar",
+    "labels": "stichwörter, étiquettes, etiquetas, categorias",
+    "comment": "comments, kommentar, commentaire, comentario, comentar",
     "parent": "parent id, parent key, epic link, custom field (epic link), übergeordnet, "
-    "clé parent, principal, pai, chave pai",
+    "clé parent, principal, clave principal, pai, chave pai",
     "project_key": "projektschlüssel, clé de projet, clave del proyecto, chave do projeto",
 }
 _STATES: dict[State, str] = {
@@ -52,8 +49,13 @@ _PRIORITIES = (
     "minor, niedrig, basse, faible, baja, baixa",
     "trivial, niedrigste, la plus basse, más baja, mais baixa",
 )
-_LINK = re.compile(r"(?:link|verknupfung|lien|enlace).*")
-_INWARD = re.compile(r"inward|eingehend|entrant|interno|entrada")
+_MONTHS = (
+    *("jan|ene", "fe[bv]", "mar|mrz", "a[pvb]r", "ma[iy]", "jun|juin"),
+    *("jul|juil", "aug|aou|ago", "se[pt]", "o[cku]t", "nov", "de[cz]|dic"),
+)
+_LINK = re.compile(r"(?:^|_)(?:link|lien|enlace)s?_|verknupfung")
+_INWARD = re.compile(r"inward|eingehend|entrant|intern|entrada")
+_OUTWARD = re.compile(r"outward|ausgehend|sortant|salient|extern|sal?ida")
 
 
 def plain(text: str) -> str:
@@ -62,6 +64,7 @@ def plain(text: str) -> str:
 
 
 COLUMNS = {plain(word): ours for ours, words in _COLUMNS.items() for word in words.split(",")}
+SINGLE = _COLUMNS.keys() - {"labels", "comment", "parent"}  # The columns that are no lists.
 STATES = {plain(word): ours for ours, words in _STATES.items() for word in words.split(",")}
 PRIORITIES = {plain(word): n for n, words in enumerate(_PRIORITIES) for word in words.split(",")}
 
@@ -70,19 +73,15 @@ def link_kind(column: str) -> str | None:
     """Return the kind of link in a column such as `inward_issue_link_blocks`, if it holds links."""
     if not _LINK.search(column):
         return None
-    if not re.search(r"_(blocks|blocker|blockiert|bloque|bloquea)$", column):
-        return "relates_to"
-    return "blocked_by" if _INWARD.search(column) else "blocks"
+    if column.endswith(("_blocks", "_blocker")):
+        if _INWARD.search(column):
+            return "blocked_by"
+        if _OUTWARD.search(column):
+            return "blocks"
+    return "relates_to"
 
 
-@cache
 def month(name: str) -> int | None:
-    """Return the number of a month, given the start of its name."""
-    from babel.dates import get_month_names
-
-    for language in ("en", "de", "fr", "es", "pt"):
-        names = get_month_names("wide", locale=language).items()
-        found = [n for n, each in names if plain(each).startswith(plain(name))]
-        if len(found) == 1:
-            return int(found[0])
-    return 3 if plain(name) == "mrz" else None
+    """Return the number of a month, given its name or the short form of that."""
+    word = plain(name)
+    return next((n for n, each in enumerate(_MONTHS, 1) if re.match(each, word)), None)
