@@ -56,7 +56,7 @@ FORMATS = (
 )
 NAMES = ", ".join(sorted(format.name for format in FORMATS))
 _RECORDS_TRIED = 20
-_JSON = re.compile(r"\s*(\{|\[\s*([{\[\]]|$)|$)")  # Not a Markdown link, as in `[![badge]`.
+_JSON = re.compile(r"\s*(\{|\[[\s\[]*([{\]]|$)|$)")  # Not a Markdown link, as in `[[toc]]`.
 _OTHER_NAMES = {"gh": "github", "mock": "beads-mock", "work-pdca-loop": "pdca", "slop": "export"}
 _OTHER_NAMES |= dict.fromkeys(("kiro", "spec-kit", "speckit", "markdown"), "checklist")
 _OTHER_NAMES |= {"backlog": "backlog-md", "backlog.md": "backlog-md", "taskmaster": "task-master"}

@@ -135,7 +135,8 @@ def objects(path: Path, reading: Reading) -> Generator[Found, None, None]:
     with reading.opened(path) as stream:
         start = stream.read(_CHUNK).lstrip()
         stream.seek(0)
-        read = _listed if re.match(r"\[|\{\s*\n", start) else _lines
+        # gh prints pages of search results with nothing between them.
+        read = _listed if re.match(r'\[|\{\s*(\n|"total_count")', start) else _lines
         for place, value in read(stream, path, reading):
             if isinstance(value, dict):
                 for clean in reading.converted(place, reading.masked, place, value):

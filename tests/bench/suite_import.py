@@ -1,4 +1,4 @@
-"""Importing beads files of 8 comments a ticket, importing them again, and our own export."""
+"""Importing beads files of 8 comments a ticket, our export and a checklist, once and again."""
 
 import json
 from datetime import datetime, timedelta, timezone
@@ -8,6 +8,7 @@ from trackers import Maker
 
 _TARGETS = {10_000: (500, 300), 100_000: (None, 1000)}  # F, and megabytes.
 _GROWTH = 12
+_ONCE = {"runs": 1, "warm_up": 0, "env": {"SLOP_WARM": "0"}}
 _START = datetime(2025, 1, 1, tzinfo=timezone(timedelta(hours=-8)))
 
 
@@ -68,16 +69,30 @@ def _measure(bench, label, path, size, targets):
     return taken, fresh[-1]
 
 
+def _checklist(bench, size):
+    """Import a list, then one whose tasks are all renumbered, and every tenth reworded."""
+    maker, path = Maker(size, "mostly-closed"), bench.folder() / "tasks.md"
+    titles = [maker.text(8) for _ in range(size)]
+
+    def save(titles):
+        path.write_text("".join(f"- [ ] T{n:03} {title}\n" for n, title in enumerate(titles, 1)))
+
+    save(titles)
+    _, repository = _measure(bench, f"import, {size:,} checkboxes", path, size, (None, None))
+    save(["Plan", *(title + " again" * (n % 10 == 0) for n, title in enumerate(titles))])
+    bench.slop(f"import again, {size:,} renumbered", repository, ["import", path], **_ONCE)
+
+
 def run(bench):
+    _checklist(bench, min(bench.sizes))
     taken = {}
     for size in bench.sizes:
         path, targets = bench.folder() / "issues.jsonl", _TARGETS.get(size, (None, None))
         write_beads(path, size)
         taken[size], repository = _measure(bench, f"import, {size:,} tickets", path, size, targets)
-        once = {"runs": 1, "warm_up": 0, "env": {"SLOP_WARM": "0"}}
-        bench.slop(f"import again, {size:,} tickets", repository, ["import", path], **once)
-        bench.slop(f"export, {size:,} tickets", repository, ["export"], **once)
-        path.write_text(git_slop(repository, "export", env=once["env"]))
+        bench.slop(f"import again, {size:,} tickets", repository, ["import", path], **_ONCE)
+        bench.slop(f"export, {size:,} tickets", repository, ["export"], **_ONCE)
+        path.write_text(git_slop(repository, "export", env=_ONCE["env"]))
         _measure(bench, f"import of the export, {size:,} tickets", path, size, (None, targets[1]))
     if _TARGETS.keys() <= taken.keys():
         growth = taken[100_000] / taken[10_000]

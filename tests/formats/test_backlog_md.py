@@ -77,3 +77,10 @@ def test_damaged_yaml_is_refused_and_can_be_skipped(solo, more, cause):
     with pytest.raises(BadInput, match=f"Poor.md: .*{cause}"):
         take(solo, solo.path)
     assert take(solo, solo.path, skip_bad=True).created == 1
+
+
+def test_a_task_counts_whatever_its_file_is_called(solo):
+    path = task(solo, "task-1", "Login")
+    path.rename(path.with_name("login.md"))
+    write(path.with_name("readme.md"), "# Tasks")
+    assert take(solo, solo.path).created == 1

@@ -150,3 +150,58 @@ def test_two_clones_import_one_list_as_one(ada, grace):
         take(clone, clone.path)
     sync_all(ada, grace)
     assert (ada.api().status().counts["total"], ada.api().status().conflicts) == (6, [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1. Setup\n   - [ ] One\n2. Build\n   - [ ] Two",
+        "## 1. Setup\n- [ ] One\n## Milestone 2\n- [ ] Two",
+        "### T001 Setup\n- [ ] One\n### T002 Build\n- [ ] Two",
+        "- [ ] **Step 1: One**\n- [ ] **Step 2: Two**",
+        "- [ ] Task 1: One\n- [ ] Task 2: Two",
+        "- [ ] TASK-001 One\n- [ ] TASK-002 Two",
+        "### [ ] T001 One\n- [ ] A step of it\n### - [ ] T002 Two",
+        "- [ ] T001 [P] One in `README.md`\n- [ ] T002 [P] Two in README.md",
+        "- [ ] T001 [P] Two (depends on T002)\n- [ ] T002 [P] One",
+    ],
+)
+def test_each_way_to_state_an_order_holds_the_second_task(solo, text):
+    assert take_list(solo, text).created == 2
+    assert ["One" in row.name for row in solo.api().ready().ready] == [True]
+
+
+def test_a_parents_own_work_comes_before_the_next_task(solo):
+    take_list(solo, "- [ ] 1. Set up\n  - Make folders\n- [ ] 1.1 Test it\n- [ ] 2. Build")
+    assert waves(solo) == [["1.1"], ["1"], ["2"]]
+
+
+def test_optional_tasks_can_be_skipped_or_dropped_but_a_marked_task_holds(solo):
+    text = "- [x] 1. A\n- [ ]* 1.1 B\n- [ ] 2. C\n- [ ]* 3. D\n- [ ] 4. E\n- [!] 5. F\n- [ ] 6. G"
+    take_list(solo, text)
+    solo.api().drop("3", reason="Optional")
+    assert (shown(solo, "1.1").state, waves(solo)) == ("draft", [["2"], ["4"]])
+
+
+def test_checkboxes_in_a_table_are_reported(solo):
+    assert warned(take_list(solo, "- [ ] A\n\n| Done | Task |\n|-|-|\n| [ ] | B |"), "line 3")
+
+
+def test_new_work_takes_over_no_ticket_that_is_finished_or_under_way(solo):
+    take_list(solo, numbered("Add the User model in models", "Parse it", "Keep", "Keep too"))
+    user, parse = shown(solo, "T001").id, shown(solo, "T002").id
+    solo.api().done(user)
+    solo.api().start(parse)
+    done = take_list(solo, numbered("Add the Order model in models", "Draw", "Keep", "Keep too"))
+    assert done.created == 2 and warned(done, "stay", "parse-it") and not warned(done, "dropped")
+    assert (shown(solo, parse).name, shown(solo, parse).state) == ("Parse it", "in_progress")
+    assert (shown(solo, user).state, shown(solo, "T001").state) == ("done", "open")
+
+
+def test_a_list_that_was_moved_is_not_doubled(solo):
+    text = numbered("One", "Two", "Three")
+    take_list(solo, text)
+    with pytest.raises(BadInput, match="imported before, as the list export"):
+        take_list(solo, text, "002-export")
+    assert take_list(solo, text, "002-export", source="").created == 3
+    assert counts(take(solo, solo.path)) == (0, 0, 6)

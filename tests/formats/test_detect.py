@@ -16,6 +16,7 @@ from tests.support.sources import bead, lines, write
     [
         ("tasks.md", SPEC_KIT, "checklist"),
         ("stdin", KIRO, "checklist"),
+        ("plan.md", "[[toc]]\n## Soon\n- [ ] One\n  Task ID: 1", "checklist"),
         ("BACKLOG.md", "## Backlog\n### Soon\n- [ ] One", "checklist"),
         ("BACKLOG.md", BACKLOG + "- [ ] One", "slopboss"),
         ("task-1 - A.md", "---\nid: task-1\ntitle: A\nstatus: Done\n---\n- [ ] One", "backlog-md"),
@@ -42,6 +43,8 @@ def test_a_file_is_in_one_format(tmp_path, name, content, expected):
         ("README.md", "[![CI](x)](y)\n## Install\n### Linux\n- [docs](z)"),
         ("tasks.md", "## Phase 1\n### T001 Add the module"),
         ("cards.csv", "Title,Status\nA,Done"),
+        ("stdin", 'Summary,Description,Status\nA,"Steps:\n- [ ] One",Open'),
+        ("a.json", [{"id": 1, "title": "A", "status": "pending", "subtasks": []}]),
         ("gitlab.json", [{"id": 1, "iid": 1, "title": "A", "state": "opened"}]),
         ("posts.json", [{"id": 1, "title": "A", "body": "B"}]),
         (

@@ -1,5 +1,10 @@
 """GitHub's REST form, and gh's with few fields. test_other_formats.py has gh's usual one."""
 
+import json
+
+import pytest
+
+from gitslop.errors import BadInput
 from gitslop.model import ids
 from tests.formats.test_other_formats import issue, take_issues
 from tests.support.sources import counts, day, ready, shown, stamped, take, warned, write
@@ -78,3 +83,12 @@ def test_issues_of_one_second_keep_the_order_of_the_file(solo):
     numbers = [5, 3, 8, 1, 9, 2]
     take_issues(solo, *(issue(number, createdAt=day(1)) for number in numbers))
     assert ready(solo) == [f"#{number}" for number in numbers]
+
+
+def test_pages_of_a_search_follow_each_other_and_an_error_among_them_is_named(solo):
+    second = REST | {"number": 99, "html_url": "https://github.com/o/r/issues/99"}
+    pages = "".join(json.dumps({"total_count": 2, "items": [each]}) for each in (REST, second))
+    assert take(solo, write(solo.path / "found.json", pages)).created == 2
+    error = json.dumps({"message": "API rate limit exceeded", "documentation_url": "https://h"})
+    with pytest.raises(BadInput, match=r"GitHub sent an error .*rate limit"):
+        take(solo, write(solo.path / "found.json", pages + error))

@@ -219,3 +219,9 @@ def test_github_gives_the_issues_type_and_its_milestones_day(solo):
     assert (ticket.type, ticket.due) == ("bug", "2031-03-01T23:59:59.000000Z")
     take_issues(solo, issue(1, milestone=None, updatedAt=day(10)))
     assert (shown(solo, "#1").type, shown(solo, "#1").due) == ("bug", None)
+
+
+def test_how_a_file_system_stores_accents_does_not_double_a_plan(solo):
+    for copy, name in enumerate(("20250301-cafe\u0301", "20250301-caf\xe9")):
+        state = write(solo.path / str(copy) / "work" / name / "state.json", pdca_state(1))
+        assert counts(take(solo, state)) == (1 - copy, 0, copy)

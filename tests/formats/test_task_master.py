@@ -40,3 +40,8 @@ def test_a_moved_task_keeps_its_ticket(solo):
     assert counts(take_tags(solo, master=moved)) == (0, 2, 0)
     assert (shown(solo, "1.1").id, shown(solo, "1").name) == (lexer, "Tree")
     assert counts(take_tags(solo, master=moved)) == (0, 0, 2)
+
+
+def test_tags_that_read_alike_stay_apart(solo):
+    assert take_tags(solo, new_ui=[task(1, "Page")], New_UI=[task(1, "Menu")]).created == 2
+    assert [shown(solo, ref).name for ref in ("new-ui:1", "new-ui-2:1")] == ["Page", "Menu"]

@@ -45,7 +45,7 @@ def _task_files(root: Path) -> list[tuple[Path, State | None]]:
         (path, state)
         for folder, state in _FOLDERS.items()
         for path in sorted((root / folder).glob("*.md"))
-        if _FILE_NAME.fullmatch(path.name)
+        if _FILE_NAME.fullmatch(path.name) or (path.is_file() and fits(files.beginning(path)))
     ]
 
 

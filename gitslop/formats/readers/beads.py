@@ -50,8 +50,8 @@ def fits(first: Fields) -> bool:
         return True
     if not isinstance(first.get("id"), str | int) or "title" not in first:
         return False
-    # Most trackers have an id and a title, but they have a `state`, or names in camel case.
-    if "state" in first or any(key != key.lower() for key in first):
+    # Most trackers have an id and a title, but also fields that beads lacks, or camel case.
+    if first.keys() & {"state", "subtasks", "details"} or any(key != key.lower() for key in first):
         return False
     return bool(first.keys() & {"status", "issue_type"}) or first.keys() <= _OF_A_BARE_ISSUE
 

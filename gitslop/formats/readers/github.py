@@ -84,6 +84,8 @@ def _identity(fields: Fields, repository: str = "") -> tuple[str, str]:
     """Return the issue's repository (empty if unknown) and its number."""
     if url := _url(fields):
         return url[1], url[3]
+    if "documentation_url" in fields:
+        raise BadInput(f"GitHub sent an error in place of issues: {fields.get('message')!r:.200}")
     if not fields.get("number"):
         raise BadInput("the issue has no number; add number and url to gh's --json")
     return repository, str(fields["number"]).strip()

@@ -1,6 +1,7 @@
 """work-pdca-loop: a folder for each piece of work, with its state, history and documents."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
@@ -90,7 +91,8 @@ def _add_documents(record: Record, fields: Fields, folder: Path, reading: Readin
 
 def _work(folder: Path, reading: Reading) -> Record:
     fields = files.document(folder / _STATE, reading)
-    key = reading.masked("a folder's name", folder.name)
+    # Some file systems split a letter from its accent.
+    key = reading.masked("a folder's name", unicodedata.normalize("NFC", folder.name))
     record = Record(key, f"{key}/{_STATE}")
     record.created_at = extract.time(fields, "created_at")
     record.updated_at = extract.time(fields, "updated_at")

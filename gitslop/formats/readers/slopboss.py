@@ -51,8 +51,10 @@ class _Block:
 
 def fits(text: str) -> bool:
     """Whether this is part of a board. Other plans have headings too, and the same file names."""
-    if re.search(r"^[ \t]*Task[ \xa0]ID:", text, re.MULTILINE):
-        return bool(re.search(r"^ {0,3}##", text, re.MULTILINE))
+    if first_id := re.search(r"^[ \t]*Task[ \xa0]ID:", text, re.MULTILINE):
+        # What the id belongs to is a heading on a board, and a checkbox in a list.
+        *_, below_heading = parts = re.split(r"(?m)^ {0,3}##", text[: first_id.start()])
+        return len(parts) > 1 and not checkboxes.ANY_BOX.search(below_heading)
     lane = re.search(r"^ {0,3}##\s+(backlog|done|dev agent.*)\s*$", text, re.I | re.MULTILINE)
     return bool(lane) and not checkboxes.ANY_BOX.search(text)
 

@@ -104,5 +104,7 @@ def read(path: Path, reading: Reading) -> Iterator[Record]:
         tags = _tags(document)
         if not tags or (any(tags.values()) and not fits(document)):
             raise BadInput(f"{path.name} holds no tasks of Task Master")
+        names: set[str] = set()
         for tag, tasks in tags.items():
-            yield from _tasks(tasks, None, Numbering(slugs.from_name(tag), reading), reading)
+            names.add(name := slugs.first_free(slugs.from_name(tag), names))
+            yield from _tasks(tasks, None, Numbering(name, reading), reading)

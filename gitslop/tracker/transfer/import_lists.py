@@ -4,6 +4,7 @@ A number alone can't be trusted there: insert one task, and T005 means what T004
 are paired by title first. Their aliases, such as `login:T005`, then move with them.
 """
 
+import json
 import re
 from collections import Counter, deque
 from collections.abc import Callable, Hashable
@@ -14,12 +15,14 @@ from gitslop.formats.records import Listed, Record
 from gitslop.model import ids, lifecycle
 from gitslop.model.text import slugs
 from gitslop.model.ticket import Ticket
+from gitslop.store.caches.conditions import GIVEN, IS_LIVE
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.transfer.import_batch import Outline
 
 _ALIKE_FROM = 0.6
 # How far a reworded task is looked for, among those without a match. It keeps the search linear.
 _NEARBY = 20
+_COPY_FROM = 3  # Different plans may well share a title or two.
 
 
 class _Task(NamedTuple):
@@ -73,10 +76,12 @@ class ListMatching:
     ) -> None:
         assert outlines[0].listed
         self._reader, self._source, self._exists = reader, source, exists
-        self._list = outlines[0].listed
+        self._list, self._outlines = outlines[0].listed, outlines
         self.ids: dict[str, str] = {}  # By key.
         self._tickets = {task.id: task for task in self._earlier()}  # Those without a match.
         self._records = _with_parent_titles(list(map(_of_outline, outlines)))  # The same.
+        # A new list may be an old one that was moved, renamed or piped in.
+        self.copy_of = [] if self._tickets else self._lists_with_these_tasks()
         self._pair_same_titles()
         first_ids = self._pair_by_first_id()
         self._pair_reworded()
@@ -91,7 +96,7 @@ class ListMatching:
         found = []
         for id, alias in self._reader.index.all(sql, self._list.name):
             ticket, number = self._reader.view.ticket(id), alias.partition(":")[2]
-            if ticket.events[0].get("source") == self._source:
+            if self._is_ours(ticket):
                 task = _Task(
                     id,
                     number,
@@ -177,20 +182,41 @@ class ListMatching:
             matcher = SequenceMatcher(b=_words(record.title), autojunk=False)
             for ticket in {*near, *by_number.get(record.number, ())}:
                 matcher.set_seq1(_words(ticket.title))
-                # What was ticked and is now unticked under another title is other work.
-                if record.closed >= ticket.closed and (ratio := matcher.ratio()) >= _ALIKE_FROM:
+                ratio = matcher.ratio()
+                if ratio >= _ALIKE_FROM and self._may_be_reworded(record, ticket, matcher):
                     pairs.append((-ratio, record.number != ticket.number, position, ticket.id))
         for *_, position, ticket_id in sorted(pairs):
             if ticket_id in self._tickets and self._records[position].id not in self.ids:
                 self._pair(self._records[position], ticket_id)
         self._forget_paired()
 
-    def _is_closed(self, task: _Task) -> bool:
-        return self._reader.view.ticket(task.id).state in lifecycle.CLOSED
+    def _state(self, task: _Task) -> str:
+        return self._reader.view.ticket(task.id).state
+
+    def _may_be_reworded(self, record: _Task, ticket: _Task, titles: SequenceMatcher[str]) -> bool:
+        """Open work must not vanish into a finished ticket, as "Add Order" into "Add User"."""
+        if record.closed or ticket.closed:
+            return record.closed
+        swaps_words = any(change == "replace" for change, *_ in titles.get_opcodes())
+        return not swaps_words or self._state(ticket) not in lifecycle.CLOSED
 
     def _may_be_rewritten(self, record: _Task, ticket: _Task) -> bool:
-        """New work must not vanish into a finished ticket whose number it took."""
-        return bool(record.created) or record.closed or not self._is_closed(ticket)
+        """New work must not take over a ticket that someone began, only because of its number."""
+        return bool(record.created) or record.closed or self._state(ticket) in ("open", "draft")
+
+    def _lists_with_these_tasks(self) -> list[str]:
+        """Name the lists that hold most of this one's open tasks, as unfinished tickets."""
+        titles = [outline.name for outline in self._outlines if not outline.closed]
+        sql = f"""SELECT substr(names.name, 1, instr(names.name, ':') - 1), min(id)
+            FROM tickets JOIN names ON ticket = id AND kind = 'alias' AND instr(names.name, ':')
+            WHERE {IS_LIVE} AND tickets.name IN {GIVEN}
+            GROUP BY 1 HAVING count(DISTINCT id) >= ?"""
+        least = max(_COPY_FROM, len(titles) // 2 + 1)
+        found = self._reader.index.all(sql, json.dumps(titles), least)
+        return [name for name, id in found if self._is_ours(self._reader.view.ticket(id))]
+
+    def _is_ours(self, ticket: Ticket) -> bool:
+        return ticket.events[0].get("source") == self._source
 
     def removed(self) -> dict[str, Record]:
         """Return a record for each ticket whose task is gone, which frees its number."""
@@ -198,7 +224,7 @@ class ListMatching:
         for task in self._tickets.values() if self._list.whole else ():
             key, listed = f"{self._list.name}:{task.number}", Listed(self._list.name, task.number)
             record = Record(key, "", members={"aliases": []}, complete=False, listed=listed)
-            if not self._is_closed(task):
+            if self._state(task) not in lifecycle.CLOSED:
                 record.values = {"state": "dropped", "reason": "Removed from its list"}
             found[task.id] = record
         return found

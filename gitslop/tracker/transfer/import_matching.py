@@ -1,6 +1,7 @@
 """Finding the ticket for each record of a source, choosing its slug, and resolving its links."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -69,6 +70,7 @@ class Matching:
             self._lost_an_alias.setdefault(_second_of_quarter_hour(created), {})[id] = created
         self.removed: dict[str, Record] = {}  # By ticket id, for tasks that left their list.
         self.kept_title: set[str] = set()  # The keys of listed tasks that were at most reworded.
+        self.copies: list[tuple[str, str]] = []  # A new list, and an earlier one with its tasks.
         self._match_lists()
         # Oldest first, so that a later version of the source numbers its slugs the same way.
         for outline in sorted(batch.outlines.values(), key=lambda each: each.created_at or ""):
@@ -94,10 +96,11 @@ class Matching:
         for outline in self._batch.outlines.values():
             if outline.listed:
                 lists.setdefault(outline.listed.name, []).append(outline)
-        for outlines in lists.values():
+        for name, outlines in lists.items():
             matching = ListMatching(self._reader, self._source, outlines, self._exists)
             self.ids |= matching.ids
             self.kept_title |= matching.kept_title
+            self.copies += [(name, other) for other in matching.copy_of if other not in lists]
             self.new.update(id for id in matching.ids.values() if not self._exists(id))
             if outlines[0].listed and outlines[0].listed.in_sequence:
                 self._wait_past_closed(outlines)
@@ -147,8 +150,10 @@ class Matching:
         return ticket_id in (self._derived(key, created), self._derived(key, None))
 
     def _is_from_this_source(self, ticket: Ticket, key: str) -> bool:
+        spellings = (key, unicodedata.normalize("NFD", key))  # As some file systems name folders.
         return ticket.events[0].get("source") == self._source and (
-            ticket.has("aliases", key) or self._derives_from(ticket.id, key, ticket.created_at)
+            any(ticket.has("aliases", each) for each in spellings)
+            or self._derives_from(ticket.id, key, ticket.created_at)
         )
 
     def _derived(self, key: str, created: str | None) -> str:

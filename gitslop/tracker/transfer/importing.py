@@ -82,6 +82,13 @@ class _Attempt:
         self.report, self._version = ImportReport(), version
         self._view, self._batch, self._project = writer.view, batch, project
         self._matching = Matching(writer, batch, self.report)
+        if project is None and self._matching.copies:
+            new, old = self._matching.copies[0]
+            raise BadInput(
+                f"the tasks of {new} were imported before, as the list {old}; import it from "
+                "where it was then, or drop those tickets first. If this is other work, add "
+                "--source ''"
+            )
         self._outlines, self._logs = list(batch.outlines.values()), list(batch.logs)
         self._now, self._scope = times.now(), scope.of(writer)
         self._removed = list(self._matching.removed.items())
@@ -131,7 +138,11 @@ class _Attempt:
         builder.bring_up_to(record, report)
         counts = _counted(ticket, builder.changes_ticket)
         if "state" in builder.changed:
-            report.add("tasks that are no longer in their list were dropped", ticket.slug)
+            # A state that was set here, as by `start`, outranks the import's.
+            stays = any("source" not in write.event for write in ticket.heads("state"))
+            report.cases.clear()
+            fate = "stay, since they were worked on here" if stays else "were dropped"
+            report.add(f"tasks that are no longer in their list {fate}", ticket.slug)
             counts["other_title"] = 1
         return Addition(ticket, builder.events, {}), _TicketResult(id, counts, report)
 
