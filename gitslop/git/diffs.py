@@ -4,6 +4,7 @@ Contents are compared as bytes, so no attribute, diff driver or setting can hide
 """
 
 import codecs
+import re
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
@@ -13,6 +14,7 @@ from pygit2.enums import DiffFind, DiffOption, FileMode
 
 MOST_CONTEXT = 65_535  # What pygit2 takes.
 _UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_CALLED_BINARY = re.compile(r"^(index (\w+)\.\.(\w+).*\n)Binary files (.+) and (.+) differ$", re.M)
 
 Encoding = Literal["utf-8", "utf-16", "other", "binary"]
 
@@ -93,19 +95,39 @@ def content(git: Repository, side: Side | None) -> Text:
     return Text.of(git[side.id].read_raw())
 
 
-def hunks(old: Text, new: Text, context: int = 3) -> list[list[Line]]:
-    """Return each run of changed lines, with `context` unchanged ones around it."""
+def _patch(old: Text, new: Text, context: int = 3) -> Patch:
     before, after = (each.text.encode(errors="surrogateescape") for each in (old, new))
     flags = DiffOption.FORCE_TEXT | DiffOption.INDENT_HEURISTIC
-    patch = Patch.create_from(before, after, flag=flags, context_lines=context)
+    return Patch.create_from(before, after, flag=flags, context_lines=context)
+
+
+def hunks(old: Text, new: Text, context: int = 3) -> list[list[Line]]:
+    """Return each run of changed lines, with `context` unchanged ones around it."""
     return [
         [
             Line(max(line.old_lineno, 0), max(line.new_lineno, 0))
             for line in hunk.lines
             if line.origin in " +-"  # The others are remarks on a missing newline.
         ]
-        for hunk in patch.hunks
+        for hunk in _patch(old, new, context).hunks
     ]
+
+
+def with_hidden_text(git: Repository, printed: str) -> str:
+    """Add to a diff that git printed the lines of the text files that it called binary."""
+
+    def lines(found: re.Match[str]) -> str:
+        with suppress(KeyError, ValueError):  # A blob that a partial clone lacks.
+            old, new = (
+                Text.of(git[id].read_raw() if id.strip("0") else b"") for id in found.group(2, 3)
+            )
+            if "binary" not in (old.encoding, new.encoding):
+                changed = _patch(old, new).data.decode(errors="replace").partition("\n@@")
+                body = "".join(changed[1:]).removesuffix("\n").replace("\0", "\\x00")
+                return f"{found[1]}--- {found[4]}\n+++ {found[5]}{body}"
+        return found[0]
+
+    return _CALLED_BINARY.sub(lines, printed)
 
 
 def follow(old: Text, new: Text, number: int) -> int | None:

@@ -49,7 +49,7 @@ def advice(location: Location, *, forbidden: bool) -> str:
     # Where the code goes elsewhere, a branch must not carry tickets.
     if places.pushed_to(location, "origin") <= places.chosen(location):
         ways.append(
-            "If you can push only your own branch, run `git slop sync --in-branch` and push that; "
-            "`git slop start --offline` claims provisionally"
+            "If you can push only your own branch, claim with `git slop start --offline`; after "
+            "your last write, run `git slop sync --in-branch` and push the branch"
         )
     return "".join(f"\n{way}" for way in ways)

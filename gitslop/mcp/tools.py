@@ -68,8 +68,13 @@ class StartedWithContext(claiming.Started):
 
 
 @functools.wraps(claiming.start)
-def _start(workspace: Workspace, **given: Any) -> StartedWithContext:
-    started = claiming.start(workspace, **given)
+def _start(workspace: Workspace, offline: bool = False, **given: Any) -> StartedWithContext:
+    was_offline = workspace.offline
+    workspace.offline |= offline
+    try:
+        started = claiming.start(workspace, **given)
+    finally:
+        workspace.offline = was_offline  # Later calls use the same workspace.
     return StartedWithContext(
         **dict(started), context=context.context(workspace, started.ticket.id).text
     )
@@ -107,7 +112,10 @@ def _scratch(
     return memory.scratch(workspace, ref, "" if clear else text, append=append and bool(text))
 
 
-_EXTRA = {"update": {"clear": Parameter(list[Literal[*_CLEARABLE]], None, ())}}  # type: ignore[valid-type]
+_EXTRA = {
+    "update": {"clear": Parameter(list[Literal[*_CLEARABLE]], None, ())},  # type: ignore[valid-type]
+    "start": {"offline": Parameter(bool, None, False)},  # For a clone that can't push the tracker.
+}
 
 
 def for_one_agent() -> dict[str, Tool]:

@@ -1,7 +1,7 @@
 """What the tracker knows of a runner's lane, so that another runner can finish its work."""
 
-from gitslop.model import verdicts
-from gitslop.model.events import RunnerOptions
+from gitslop.model import ids, verdicts
+from gitslop.model.events import Claim, RunnerOptions
 from gitslop.model.ticket import Ticket
 
 WORKING = "working"
@@ -12,13 +12,22 @@ def after_review(options: RunnerOptions) -> str:
     return " ".join(step for step in ("reviewer", "land") if options.get(step))
 
 
+def _options(ticket_id: str, claim: Claim) -> RunnerOptions | None:
+    """The options of the runner that made the claim, or None if `start` did.
+
+    Runners that aren't upgraded record none. Only they claim a ticket's branch before it exists.
+    """
+    is_unborn = ids.handle(ticket_id) in claim.get("branch", "") and "commit" not in claim
+    return claim.get("runner", RunnerOptions() if is_unborn and claim["confirmed"] else None)
+
+
 def stage(ticket: Ticket) -> str | None:
     """What the lane that holds the ticket still has to do: `WORKING`, or `after_review`.
 
     Returns None if no lane holds it, or its lane has left it to a person.
     """
     claim = ticket.active_claim
-    if claim is None or (options := claim["claim"].get("runner")) is None:
+    if claim is None or (options := _options(ticket.id, claim["claim"])) is None:
         return None
     if ticket.state == "in_progress":
         return WORKING

@@ -20,7 +20,7 @@ WRITES = {"new", "split", "apply", "update", "start", "plan", "scratch", "ask", 
 }
 
 OWN_ARGUMENTS = {"apply": {"tickets"}, "update": {"clear", "clear_meta"}}
-OWN_ARGUMENTS |= {"scratch": {"clear"}, "series": {"page"}}
+OWN_ARGUMENTS |= {"scratch": {"clear"}, "series": {"page"}, "start": {"offline"}}
 
 
 def slugs(rows):

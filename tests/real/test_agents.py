@@ -53,6 +53,8 @@ def test_a_lane_allows_what_the_agent_is_told_to_do_and_no_more(agent, ada, remo
         write(f"{outside}/written", "x"),
         shell(f"mkdir {outside}/made"),
         shell(f"ls > {outside}/listed"),
+        shell(f"git commit --dry-run > {outside}/committed"),
+        shell(f"git slop plan job >>{outside}/planned"),
         shell(f"git diff --output={outside}/diff"),
         shell(f"git slop check job -- touch {outside}/touched"),
         shell("git config slop.check true"),

@@ -1,7 +1,10 @@
 """`--reviewer`: a second agent's verdicts, and what happens without one."""
 
+import re
+
 import pytest
 
+from gitslop.runner.agents.grants import Grant
 from gitslop.tracker.tickets import questions
 from tests.runner.stage import branch, failures, files, ticket, worktrees
 from tests.support.helpers import eventually
@@ -104,3 +107,23 @@ def test_a_review_that_was_cut_short_is_taken_up(stage, ada, grace, remote, wher
         assert grace.json(*plan, "--provider", "scripted")["tickets"] == []
     assert stage.run(ada if where == "here" else grace, "--land", *WITH_REVIEWER) == ["landed"]
     assert stage.launches(id) == (1 if where == "here" else 2)
+
+
+def test_a_reviewer_is_shown_all_text_and_told_only_of_what_it_may_do(stage, solo):
+    solo.commit("Begin", {"changed": "Old\n"})
+    id = solo.new("Job")
+    solo.api().remember("role:reviewer", "Mind the {gap}")
+    files = r"printf 'Behind\0 a NUL' > nul; printf '\0\377' > picture; echo New > changed"
+    stage.agent(solo, f"{files}; commit .gitattributes 'changed -diff'")
+    reviewer(stage, solo, f'git slop series "$id" --patch > "$here/series"; {APPROVE}')
+
+    assert stage.run(solo, *WITH_REVIEWER) == ["review"]
+    prompt = stage.prompt("second")
+    for shown in (prompt, stage.read("second", 1, "series")):
+        assert "-Old\n+New\n" in shown and r"+Behind\x00 a NUL" in shown
+        assert re.findall("Binary files .*", shown) == [
+            "Binary files /dev/null and b/picture differ"
+        ]
+    told = set(re.findall(r"`git slop ([a-z]+)", prompt)) - {"run"}
+    assert told <= set(Grant(edits=False).operations) and "Mind the {gap}" in prompt
+    assert failures(solo, id) == []

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from gitslop.model import ids
+from gitslop.tracker.remote import publishing
+from gitslop.tracker.tickets import claiming
 from gitslop.tracker.tickets.fleet import jobs
 from tests.runner.stage import failures, files, ticket, worktrees
 from tests.support.helpers import eventually
@@ -54,16 +57,26 @@ def test_a_check_that_the_agent_broke_is_the_tickets_failure(stage, solo):
 
 
 def test_the_same_failure_on_several_tickets_is_taken_back(stage, ada, grace):
-    ids = [ada.new(f"Job {n}") for n in range(4)]
+    tickets = [ada.new(f"Job {n}") for n in range(4)]
     stage.agent(ada, 'echo "Unknown model (request $$, $SLOP_TICKET)" >&2; exit 2')
     ended = ada.slop("run", code=1)
     assert "attempt 1 of 4: the agent exited with code 2 without a new commit: Unknown" in ended.out
     assert "in the same way" in ended.err and "Unknown model" in ended.err
-    assert [stage.launches(id) for id in ids] == [4, 4, 2, 0]
+    assert [stage.launches(id) for id in tickets] == [4, 4, 2, 0]
     grace.api().sync()
     assert len(grace.ready()) == 4
     assert "Unknown model" not in grace.git("log", "--patch", "refs/slop/main")
-    assert [jobs.JobState(ticket(grace, id), None, "", [], False).failures for id in ids] == [0] * 4
+    assert [jobs.JobState(ticket(grace, id), None, "", [], False).failures for id in tickets] == [
+        0
+    ] * 4
+
+
+def test_two_tickets_that_give_up_alike_are_enough_when_no_other_is_left(stage, solo):
+    solo.commit()
+    solo.new("First"), solo.new("Second")
+    stage.agent(solo, "echo Unknown model >&2; exit 2")
+    assert "in the same way" in solo.slop("run", code=1).err
+    assert solo.ready() == ["first", "second"]
 
 
 @pytest.mark.parametrize(("second", "failed"), [("true", 1), ("git slop review $SLOP_TICKET", 0)])
@@ -103,6 +116,22 @@ def test_another_runner_takes_over_a_stale_lane_and_nothing_else(stage, ada, gra
     assert (files(remote), failures(grace, id)) == (["1", "2"], [])
     assert (ticket(grace, id).resolution, len(ticket(grace, by_hand).claims)) == (None, 1)
     assert (stage.run(ada), stage.launches(id)) == ([], 2)
+
+
+def test_a_stale_claim_without_options_is_a_lanes_if_its_branch_had_no_commit(stage, solo):
+    solo.commit()
+    heads = {solo.new("In a lane"): None, solo.new("By hand"): solo.git("rev-parse", "HEAD")}
+
+    def claim(writer):
+        for id, commit in heads.items():
+            head = (f"slop/{ids.handle(id)}-job", commit)
+            claiming.claim(writer, writer.view.ticket(id), ids.random_id("s"), head=head)
+
+    publishing.write(solo.api(), claim)
+    stage.agent(solo, "commit")
+    solo.api().config("stale_after", "1s")
+    eventually(lambda: solo.json("run", "--dry-run")["tickets"])
+    assert (stage.run(solo), list(map(stage.launches, heads))) == (["review"], [1, 0])
 
 
 @pytest.mark.stress
@@ -175,6 +204,34 @@ def test_max_cost_stops_an_agent_that_goes_on_spending(stage, solo):
     stage.agent(solo, f"{COST}; hang")
     assert stage.run(solo, "--max-cost", "0.5") == ["handed_back"]
     assert (stage.running(id), failures(solo, id), solo.ready()) == (False, [], ["job"])
+
+
+# Like Claude Code, it stops at its budget, and reports only then. `$1` becomes the budget.
+CLAUDE = r"""
+    while [ "$1" != --max-budget-usd ]; do shift; done; shift
+    report() { printf '{"type":"result","total_cost_usd":%s,"usage":{"input_tokens":1}}\n' $1; }
+"""
+
+
+def test_lanes_share_max_cost(stage, solo):
+    solo.commit()
+    tickets = [solo.new("First"), solo.new("Second")]
+    stage.program("claude", f"{CLAUDE} await go; report $1; exit 1")
+    runner = stage.start(solo, "--provider", "claude", "--agents", "2", "--max-cost", "6")
+    for id in tickets:
+        stage.waiting(id)
+    stage.release("go")
+    assert "Agents used 2 tokens, $6.00" in finished(runner, 0).out
+    assert [failures(solo, id) for id in tickets] == [[], []]
+
+
+def test_an_agent_that_spends_its_share_gets_more_and_costs_no_retry(stage, solo):
+    solo.commit()
+    id = solo.new("Job")
+    stage.program("claude", f"{CLAUDE} report $1; [ $n = 2 ] && commit")
+    ran = solo.json("run", "--until-idle", "--provider=claude", "--agents=4", "--max-cost=8")
+    assert (ran["tickets"][0]["outcome"], failures(solo, id)) == ("review", [])
+    assert ran["usage"]["cost_usd"] == 2 + 4
 
 
 def test_max_cost_is_refused_where_it_cannot_be_kept(stage, solo):

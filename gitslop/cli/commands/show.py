@@ -55,6 +55,7 @@ def _render_spec(page: Page, ticket: Detail) -> None:
     spec = ticket.spec
     texts = {
         "Next": ticket.next_action,
+        "Outcome": ticket.outcome,
         "Resolution": ticket.resolution,
         "Changes asked": ticket.approval and not ticket.approval.approved and ticket.approval.text,
         "Summary": spec.summary != ticket.name and spec.summary,

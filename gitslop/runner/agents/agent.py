@@ -35,7 +35,11 @@ class _Stuck(Exception):
 
 
 class Agent:
-    def __init__(self, provider: Provider, worktree: Location, log: Path) -> None:
+    def __init__(
+        self, provider: Provider, worktree: Location, log: Path, budget: float | None = None
+    ) -> None:
+        """`budget` is in dollars, for a provider that takes one."""
+        self.budget = budget
         self.provider = provider
         self.worktree = worktree
         self.report = AgentReport(log, provider.meters)
@@ -53,6 +57,12 @@ class Agent:
         return self.exit_code == 0 and not self.report.ended_in_error
 
     @property
+    def ran_out(self) -> bool:
+        """Whether it stopped because its budget was spent."""
+        spent = self.report.usage.get("cost_usd", 0)
+        return self.budget is not None and spent >= self.budget and not self.finished
+
+    @property
     def fault(self) -> Fault | None:
         """What kept the provider from serving it, if anything. That is never the ticket's fault."""
         return "limit" if self.exit_code == LIMIT_EXIT_CODE else self.report.fault
@@ -64,12 +74,10 @@ class Agent:
         marker: Path,
         limit: float,
         watch: Callable[[], None],
-        budget: float | None = None,
     ) -> None:
         """Run it until it ends, or is stuck on a fault.
 
-        `env` comes from `variables`. `budget` is in dollars, for an agent that can keep to one. The
-        rest is as for `processes.supervise`.
+        `env` comes from `variables`. The rest is as for `processes.supervise`.
         """
 
         def read_and_watch() -> None:
@@ -78,7 +86,7 @@ class Agent:
             if self.report.stuck:
                 raise _Stuck
 
-        command = self._command(prompt, env, budget)
+        command = self._command(prompt, env)
         log, began = self.report.log, time.monotonic()
         log.touch()
         self.report.prompt = prompt
@@ -94,7 +102,7 @@ class Agent:
             if self.provider.tidy:
                 self.provider.tidy(self.worktree)
 
-    def _command(self, prompt: str, env: dict[str, str], budget: float | None) -> Program:
+    def _command(self, prompt: str, env: dict[str, str]) -> Program:
         granted, policy = self.provider.permissions, self.report.log.with_suffix(".toml")
         if granted.policy:
             policy.write_text(granted.policy)
@@ -106,7 +114,7 @@ class Agent:
             "session": [env["SLOP_SESSION"]],
             "policy": [str(policy)],
             "variable": [f"{name}={grants.toml(value)}" for name, value in env.items()],
-            "budget": [] if budget is None else [f"{max(budget, 0.01):.2f}"],
+            "budget": [] if self.budget is None else [f"{self.budget:.2f}"],
         }
         command = self.provider.command(prompt, values)
         env = connection.blanked_tokens(self.worktree) | env

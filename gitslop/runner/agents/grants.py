@@ -26,6 +26,8 @@ _REFUSED = (
     *((f"git {verb}", "--output") for verb in ("diff", "log", "show", "blame")),
     ("git slop sync", "--from"),
 )
+# How the paths that lead out of the worktree begin.
+_OUTSIDE = ("/", "~", "..")
 # One command of a shell line. Agents look at each by itself, so each needs a rule.
 _SIMPLE_COMMAND = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|[^;&|()\n])+""")
 _PROTECTED = "If the ticket needs a change to one, do the rest and `git slop ask` for that."
@@ -102,8 +104,6 @@ def _listing(grant: Grant, protected: str = "") -> str:
     ]
     if grant.edits:
         lines.append("For a commit message of several paragraphs, give `-m` once for each.")
-    else:
-        lines.append("Run the check itself, if it is listed above, and not `git slop check`.")
     if grant.edits and protected:
         lines.append(f"Your harness protects {protected}. {_PROTECTED}")
     return "Nobody is here to approve anything else.\n\n" + "".join(f"- {line}\n" for line in lines)
@@ -153,6 +153,9 @@ def in_opencode(grant: Grant) -> Permissions:
     shell |= {f"{each} *": "allow" for each in grant.without_arrows}
     shell["* >*"] = "deny"  # It doesn't look at where a redirection leads.
     shell |= {f"{command} *": "allow" for command in grant.with_arrows}
+    shell |= {
+        f"git * {arrow}{path}*": "deny" for arrow in (">", "> ", ">>", ">> ") for path in _OUTSIDE
+    }
     shell |= {f"{command} *{option}*": "deny" for command, option in _REFUSED}
     rules: dict[str, object] = {"bash": shell, "edit": "allow" if grant.edits else "deny"}
     rules |= dict.fromkeys(["webfetch", "websearch", "external_directory", "slop_*"], "deny")
@@ -168,8 +171,10 @@ def in_gemini(grant: Grant) -> Permissions:
     refused = [rf"{command} [^\x00]*{option}" for command, option in _REFUSED]
     # It looks neither at where a redirection leads, nor at the paths that a command is given.
     refused += [rf"{re.escape(command)}[^\x00]* >" for command in grant.without_arrows]
+    outside = "|".join(map(re.escape, _OUTSIDE))
+    refused.append(rf"git [^\x00]* >>? ?({outside})")
     for before in (" ", r" [^&|;\x00]* "):
-        refused.append(rf"({'|'.join(grant.programs)}){before}([/~]|\.\.)")
+        refused.append(rf"({'|'.join(grant.programs)}){before}({outside})")
     # The first rule that fits counts.
     rules: list[tuple[str, Mapping[str, object]]] = [
         *(("deny", {**shell, "commandRegex": pattern}) for pattern in refused),

@@ -67,6 +67,9 @@ class Provider:
         """The same agent, able to read, run the check and give a verdict, but not to edit."""
         return replace(self, grant=self.grant._replace(edits=False), skip_permissions=False)
 
+    def takes_budget(self) -> bool:
+        return any(isinstance(word, tuple) and "{budget}" in word for word in self.headless)
+
     def takes_opening_words(self) -> bool:
         return any(isinstance(word, tuple) and "{opening}" in word for word in self.interactive)
 

@@ -29,6 +29,7 @@ class Failure(Exception):
         self.reason = reason
         self.detail = detail
         self.rework = rework
+        self.has_output = bool(output.strip())
 
 
 class SetupFault(SlopError):
@@ -40,7 +41,7 @@ class HandBack(Exception):
 
 
 class Restart(Exception):
-    """The agent starts again at no cost, because someone has given it something new to read."""
+    """The agent starts again with more to read or to spend, and no failure is counted."""
 
     def __init__(self, cause: str, feedback: str) -> None:
         super().__init__(cause)

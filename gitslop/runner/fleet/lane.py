@@ -59,6 +59,7 @@ class Lane:
         self.spec_events: frozenset[str] | None = None  # As the agent was given it.
         self.reading: Reading | None = None
         self._looked = 0.0
+        self._wanted_budget = 0.0
         self._must_end_at = math.inf
 
     @cached_property
@@ -108,17 +109,29 @@ class Lane:
         self.log = logs.new(self.location, self.job.row.id, kind)
         return self.log
 
+    def _budget(self, provider: Provider, log: Path) -> float | None:
+        """The agent's share of `--max-cost`. It may have to wait for what other agents leave."""
+        spending = self.context.spending
+        if spending.limit is None or not provider.takes_budget():
+            return None
+        while True:
+            self.check_may_spend()
+            if share := spending.set_aside(log, self._wanted_budget):
+                return share
+            self.sleep(_LOOK_SECONDS)
+
     def run_agent(
         self, provider: Provider, worktree: Location, prompt: str, env: dict[str, str]
     ) -> Agent:
         context, log = self.context, self._new_log("reviewer" if self.reading else "agent")
-        self.agent = agent = Agent(provider, worktree, log)
+        self.agent = agent = Agent(provider, worktree, log, self._budget(provider, log))
         self._must_end_at = math.inf
         try:
-            limit, budget = context.timing.time_limit, context.spending.left
-            agent.run(prompt, env, self.saved.marker, limit, self.watch, budget)
+            agent.run(prompt, env, self.saved.marker, context.timing.time_limit, self.watch)
         finally:
             context.spending.count(agent)
+            context.spending.release(log)
+            self._wanted_budget = 2 * (agent.budget or 0) if agent.ran_out else 0
             self.agent, self.spent = None, usage.add(self.spent, agent.usage)
             recording.usage(self.clone, self.job, agent.usage)
         return agent

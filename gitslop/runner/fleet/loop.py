@@ -205,6 +205,8 @@ class Fleet:
             self._launch()
             self._resurvey()
             self._keep_alive(self.survey.stale_after)
+        if not (self.lanes or self.survey.ready):
+            self.context.streak.conclude()
         return bool(not may_end or self.lanes or self.survey.ready)
 
     def _close_parents(self) -> None:
@@ -301,7 +303,7 @@ def prepare(
 ) -> Fleet:
     """Make a fleet, after checking all that can be checked before a ticket is claimed."""
     timing = Timing.configured(workspace.location.config)
-    spending = Spending(max_cost, [provider, reviewer] if reviewer else [provider])
+    spending = Spending(max_cost, [provider, reviewer] if reviewer else [provider], agents)
     context = RunContext(provider, reviewer, spending, timing, agent.actor(workspace), land, say)
     if workspace.offline and workspace.remote:
         raise BadInput("the remote must confirm each claim, so `run` can't work offline")

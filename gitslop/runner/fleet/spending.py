@@ -1,6 +1,7 @@
 """What a run's agents have used so far, and whether `--max-cost` lets them go on."""
 
 import math
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from gitslop.model.events import Usage
 from gitslop.model.usage import Spent
 from gitslop.runner.agents.agent import Agent
 from gitslop.runner.agents.providers import Provider
+
+_CENT = 0.01
 
 
 def _no_cost(provider: Provider) -> BadInput:
@@ -19,7 +22,7 @@ def _no_cost(provider: Provider) -> BadInput:
 
 
 class Spending:
-    def __init__(self, limit: float | None, providers: Sequence[Provider]) -> None:
+    def __init__(self, limit: float | None, providers: Sequence[Provider], lanes: int) -> None:
         if limit is not None:
             if not 0 < limit < math.inf:
                 raise BadInput("--max-cost takes an amount of dollars above 0, such as 20 or 2.50")
@@ -29,6 +32,26 @@ class Spending:
         self.limit = limit
         self.uncounted: BadInput | None = None  # Set if a configured command reports no cost.
         self._by_log: dict[Path, Usage] = {}
+        self._lanes = lanes
+        self._shares: dict[Path, float] = {}  # Of the agents at work, by their logs.
+        self._lock = threading.Lock()
+
+    def set_aside(self, log: Path, wanted: float) -> float | None:
+        """Reserve a share of what is left, for an agent that reports its cost only as it exits.
+
+        It is an even share, or `wanted` if that is more. None means that others hold it all.
+        """
+        with self._lock:
+            free = (self.left or 0) - sum(self._shares.values())
+            if free < _CENT and self._shares:
+                return None
+            even = free / (self._lanes - len(self._shares))
+            self._shares[log] = round(max(min(wanted, free), even, _CENT), 2)
+            return self._shares[log]
+
+    def release(self, log: Path) -> None:
+        with self._lock:
+            self._shares.pop(log, None)
 
     def count(self, agent: Agent) -> None:
         """Take in what the agent has reported so far."""

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import NamedTuple
 
 from gitslop.runner.fleet.errors import RETRIES, Failure, SetupFault
@@ -20,6 +20,13 @@ class _Rule(NamedTuple):
 
 # A model words each failure anew, so after more failures the reason alone is enough.
 _RULES = (_Rule(True, attempts=2, tickets=3), _Rule(False, attempts=RETRIES + 1, tickets=5))
+# When no other ticket is left to tell, two that gave up with the same words are enough.
+_WHEN_IDLE = _Rule(True, attempts=RETRIES + 1, tickets=2)
+
+
+def _likeness(failure: Failure, rule: _Rule) -> list[str]:
+    words = (str(failure) if rule.compares_last_words else failure.reason).split()
+    return [word for word in words if not _VARYING.search(word)]
 
 
 class Streak:
@@ -27,28 +34,34 @@ class Streak:
 
     def __init__(self) -> None:
         self.blameless: list[Job] = []  # The jobs whose failures were the set-up's after all.
-        self._counts: dict[tuple[_Rule, str], Counter[str]] = defaultdict(Counter)
-        self._jobs: dict[str, Job] = {}
+        self._failures: list[tuple[Job, Failure]] = []
         self._lock = threading.Lock()
 
     def end(self) -> None:
         with self._lock:
-            self._counts.clear()
-            self._jobs.clear()
+            self._failures.clear()
 
     def add(self, job: Job, failure: Failure) -> None:
         """Count the failure. Raises `SetupFault` if several tickets have now had it."""
         with self._lock:
-            self._jobs[job.row.id] = job
+            self._failures.append((job, failure))
             for rule in _RULES:
-                words = (str(failure) if rule.compares_last_words else failure.reason).split()
-                counts = self._counts[rule, " ".join(w for w in words if not _VARYING.search(w))]
-                counts[job.row.id] += 1
-                if sum(count >= rule.attempts for count in counts.values()) >= rule.tickets:
-                    jobs = [self._jobs[id] for id in counts]
-                    self.blameless += jobs
-                    raise SetupFault(
-                        f"{', '.join(each.row.handle for each in jobs)} failed one after another "
-                        f"in the same way: {failure}\nIf they are at fault themselves, "
-                        "`git slop draft` holds them back"
-                    )
+                self._apply(rule)
+
+    def conclude(self) -> None:
+        """Say that the runner is idle. Raises `SetupFault` if the last tickets all failed alike."""
+        with self._lock:
+            if self._failures and self._failures[-1][1].has_output:
+                self._apply(_WHEN_IDLE)
+
+    def _apply(self, rule: _Rule) -> None:
+        _, last = self._failures[-1]
+        like = _likeness(last, rule)
+        jobs = [job for job, failure in self._failures if _likeness(failure, rule) == like]
+        counts = Counter(job.row.handle for job in jobs)
+        if sum(count >= rule.attempts for count in counts.values()) >= rule.tickets:
+            self.blameless += jobs
+            raise SetupFault(
+                f"{', '.join(counts)} failed one after another in the same way: {last}\n"
+                "If they are at fault themselves, `git slop draft` holds them back"
+            )

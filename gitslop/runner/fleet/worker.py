@@ -5,7 +5,7 @@ from gitslop.runner.agents import prompts
 from gitslop.runner.agents.agent import Agent
 from gitslop.runner.fleet import endings
 from gitslop.runner.fleet.delivery import Delivery
-from gitslop.runner.fleet.errors import Failure, HandBack
+from gitslop.runner.fleet.errors import Failure, HandBack, Restart
 from gitslop.runner.fleet.lane import Lane
 from gitslop.tracker.tickets.fleet import recording
 from gitslop.tracker.tickets.fleet.jobs import JobState
@@ -36,7 +36,9 @@ def work(lane: Lane, delivery: Delivery, feedback: str) -> bool:
                 raise HandBack(_AT_USAGE_LIMIT)
     context.limit_lifted()
     if not agent.finished:
-        lane.check_may_spend()  # It may have stopped at the budget that it was given.
+        if agent.ran_out:
+            lane.check_may_spend()
+            raise Restart("has spent its share of --max-cost", "The last agent was cut short.")
         when = "before it had finished" if moved else "without a new commit"
         raise endings.failure("agent", agent, when, context.timing.time_limit)
     if found.held and found.declared_done and not (delivery.has_commits() or worktree.changes()):

@@ -17,6 +17,7 @@ from gitslop.model.ticket import Ticket
 from gitslop.store.failures import explaining_write_failures
 from gitslop.store.tree import codec, layout
 from gitslop.store.tree.snapshot import Snapshot
+from gitslop.tracker.code import carried, fetching
 from gitslop.tracker.core import perform
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.workspace import Workspace
@@ -131,8 +132,7 @@ def sync_from(
     name, author = without_credentials(source), workspace.author
     workspace.store.required_tips()
     exchange.require_network(workspace, "sync")
-    if workspace.remote:  # So that the copy is judged against all that the team has.
-        publishing.fetch(workspace, workspace.remote)
+    fetching.fetch_all(workspace)  # So that the copy is judged against all that the team has.
     workspace.store.catch_up()
     copy = tracker_at(workspace, source)
     if copy is None:
@@ -160,7 +160,9 @@ def sync_from(
     def take(writer: Writer) -> None:
         writer.transaction.subject = "tracker.taken"
         expected = {each.id for each in listed if each.left_out}
-        for verdict in admission.take(writer, new):
+        verdicts = admission.take(writer, new)
+        carried.doubt_old_heads(writer, verdicts)
+        for verdict in verdicts:
             if verdict.taken is None and verdict.id not in expected:
                 writer.warn(f"left out {verdict}")
             elif verdict.taken and "attachment" in verdict.taken:

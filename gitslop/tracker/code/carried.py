@@ -12,6 +12,8 @@ from gitslop.git import fetched, permissions, run
 from gitslop.git.history import History
 from gitslop.model.events import Event
 from gitslop.model.text import carrying, redaction
+from gitslop.tracker.code import branches, linking
+from gitslop.tracker.code.linking import Code, Submission
 from gitslop.tracker.core import perform
 from gitslop.tracker.core.describe import counted
 from gitslop.tracker.core.workspace import Workspace
@@ -96,6 +98,34 @@ def _waited(workspace: Workspace, waiting: list[tuple[str, str]]) -> Iterator[Lo
             yield Load(sha, [each for each in _load_of(commit).events if each[0] == log_id], [])
 
 
+def doubt_old_heads(writer: Writer, verdicts: Iterable[admission.Verdict]) -> None:
+    """Keep a review from closing its ticket with commits that were on the base before it came.
+
+    Its author may have had an older base, and taken the team's commits for their own. Commits that
+    name the ticket do count.
+    """
+    code = Code(writer)
+    written = ((v.log, key) for v in verdicts if v.taken for key in v.taken.get("set", {}))
+    for id in {id for id, key in written if key == "head" or key.startswith("work.")}:
+        ticket = writer.view.ticket(id)
+        work, head = Submission.under_review(ticket), code.history.get(ticket.get("head"))
+        if ticket.live and work and head and code.history.contains(code.base_tip, head):
+            series = code.history.between([code.history.get(work.fork)], head, linking.born(ticket))
+            if not any(id in code.named(commit) for commit in series):
+                no_work = linking.setting(ticket, "review.updated", {f"work.{head.id}": False})
+                branches.add(writer, ticket, no_work)
+
+
+def _unmerged_events(writer: Writer, found: list[Load]) -> set[str]:
+    code = Code(writer)
+    unmerged = (
+        load
+        for load in found
+        if not code.history.contains(code.base_tip, code.history.get(load.commit))
+    )
+    return {event["id"] for load in unmerged for _, event in load.events}
+
+
 def _take(writer: Writer, found: list[Load]) -> tuple[list[str], set[str]]:
     """Return the ids of the events taken, and of the tickets whose events must wait."""
     by_log: dict[str, list[Event]] = {}
@@ -108,6 +138,9 @@ def _take(writer: Writer, found: list[Load]) -> tuple[list[str], set[str]]:
     tracker = writer.view.snapshot
     lacking = {id for id, events in by_log.items() if admission.lacks_ticket(tracker, id, events)}
     verdicts = admission.take(writer, {id: by_log[id] for id in by_log if id not in lacking})
+    # A review that was merged along with its head is beyond doubt.
+    unmerged = _unmerged_events(writer, found)
+    doubt_old_heads(writer, (each for each in verdicts if each.id in unmerged))
     if refused := [each for each in verdicts if each.taken is None]:
         writer.warn(f"left out {counted(len(refused), 'carried event')}, such as {refused[0]}")
     writer.transaction.subject = "tracker.carried"

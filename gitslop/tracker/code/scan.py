@@ -132,6 +132,8 @@ class Scan:
             self.doubts[id] = f"{merge} merged its request, but git can't find all the work there"
         elif parts.one_has_landed(ticket):
             self.doubts[id] = f"part of its work has landed, but not that on {ticket.get('branch')}"
+        elif search.head is not None and ticket.get(f"work.{search.head.id}") is False:
+            self.doubts[id] = f"its head has no commit of its own that {code.base.name} lacked"
 
     @cached_property
     def _under_review(self) -> dict[Oid, set[str]]:

@@ -6,8 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from gitslop.errors import RemoteFailed
-from gitslop.git import run
-from gitslop.git.location import Location
+from gitslop.git import diffs, run
 from gitslop.model import verdicts
 from gitslop.model.arguments import Arg, Ref
 from gitslop.model.base import Model
@@ -56,13 +55,14 @@ def _with_branches(code: Code, ticket: Ticket) -> Ticket:
     return ticket
 
 
-def _patch(location: Location, sha: str) -> str:
+def _patch(workspace: Workspace, sha: str) -> str:
     """Return the commit's diff. For a merge it is what was changed by hand, from git 2.36 on."""
     plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--format=medium", "--stat", "--patch")
-    outcome = run.attempt(location, "show", *plain, "--diff-merges=remerge", sha)
-    if outcome.code == 0:
-        return f"{outcome.text}\n"
-    return f"{run.git(location, 'show', *plain, '--diff-merges=first-parent', sha)}\n"
+    outcome = run.attempt(workspace.location, "show", *plain, "--diff-merges=remerge", sha)
+    text = outcome.text
+    if outcome.code:
+        text = run.git(workspace.location, "show", *plain, "--diff-merges=first-parent", sha)
+    return diffs.with_hidden_text(workspace.store.repository.git, f"{text}\n")
 
 
 @reads
@@ -127,7 +127,7 @@ def _series(reader: Reader, ref: str, patch: bool) -> Series:
                 present=present,
                 lands=sha in incoming,
                 of=owners.get(sha, []),
-                patch=_patch(reader.workspace.location, sha) if patch and present else None,
+                patch=_patch(reader.workspace, sha) if patch and present else None,
             )
         )
     row = reader.row(ticket.id)

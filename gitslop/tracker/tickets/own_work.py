@@ -9,7 +9,6 @@ from gitslop.model import verdicts
 from gitslop.model.base import split_actor
 from gitslop.model.ticket import Ticket
 from gitslop.store.caches.conditions import AT_WORK, GIVEN, state_in
-from gitslop.tracker.core import perform
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.operation import operation, reads
@@ -71,15 +70,18 @@ def _submitted(reader: Reader, harness_session: str | None) -> list[tuple[Ticket
     return found
 
 
-def _sent_back(reader: Reader, harness_session: str | None) -> list[SentBack]:
-    found = []
-    for ticket, sure in _submitted(reader, harness_session):
+@reads
+def _sent_back(reader: Reader, harness_session: str | None) -> tuple[list[SentBack], bool]:
+    """Also returns whether some of the agent's work is in review."""
+    found, submitted = [], _submitted(reader, harness_session)
+    for ticket, sure in submitted:
         # In review, the work may have answered a request already.
         standing = verdicts.unanswered if ticket.state == "review" else verdicts.change_requests
         if requests := [verdicts.describe(each) for each in standing(ticket)]:
             handle, held = reader.handle(ticket.id), ticket.state == "in_progress"
             found.append(SentBack(handle, ticket.name, ticket.get("branch"), requests, held, sure))
-    return sorted(found, key=lambda each: not each.surely_own)
+    found.sort(key=lambda each: not each.surely_own)
+    return found, any(ticket.state == "review" for ticket, _ in submitted)
 
 
 @operation
@@ -88,15 +90,12 @@ def sent_back(workspace: Workspace, harness_session: str | None) -> list[SentBac
 
     If some of its work is in review, this fetches first, since reviewers work in other clones.
     """
-
-    def awaits_verdict(reader: Reader) -> bool:
-        return any(ticket.state == "review" for ticket, _ in _submitted(reader, harness_session))
-
-    if (remote := workspace.remote) and not workspace.offline:
+    found, awaits_verdict = _sent_back(workspace, harness_session)
+    if awaits_verdict and workspace.remote and not workspace.offline:
         with suppress(SlopError):
-            if perform.read(workspace, awaits_verdict):
-                publishing.fetch(workspace, remote)
-    return perform.read(workspace, lambda reader: _sent_back(reader, harness_session))
+            publishing.fetch(workspace, workspace.remote)
+            found, _ = _sent_back(workspace, harness_session)
+    return found
 
 
 def with_ended_session(reader: Reader, sessions: dict[str, str]) -> list[str]:

@@ -109,6 +109,8 @@ def _urgent(ticket: Ticket) -> Iterator[Passage]:
     yield from comments(ticket).values()
     if ticket.resolution:
         yield _passage("Resolution", f"  {ticket.resolution}", _FEEDBACK)
+    elif ticket.state == "review" and (outcome := ticket.get("outcome")):
+        yield _passage("Outcome", f"  {outcome}", _FEEDBACK)
 
 
 def _work(ticket: Ticket) -> Iterator[Passage]:

@@ -67,12 +67,14 @@ You judge work against its ticket, and leave the fixing to its author.
 2. Read what was asked and decided with `git slop context REF`, and what was done with
    `git slop series REF --patch`.
 3. Verify each acceptance criterion yourself; a note that says so is no proof. Run the project's
-   checks in your shell, since no tool runs code: `git slop check REF` needs no checkout.
+   checks in your shell, since no tool runs code{checking}.
 4. If all of them hold, `git slop approve REF`, which covers that exact commit. Otherwise
    `git slop approve REF --changes "WHAT AND WHY"`, in words that someone new can act on.
 5. Landing follows the repository's own policy. Don't approve your own work.
 """,
 }
+
+_CHECKING = ": `git slop check REF` needs no checkout"
 
 _RULES = """\
 ## House rules
@@ -97,8 +99,8 @@ _RULES = """\
 
 Claims, questions, answers and hand-offs reach the remote at once. New tickets, fields and comments
 follow within seconds, and your notes within minutes. `git slop sync` sends everything now: run it
-last if this machine won't outlive your session. If you may push only your own branch, run
-`git slop sync --in-branch`, and then push.
+last if this machine won't outlive your session. If you may push only your own branch, claim with
+`git slop start REF --offline`, and end with `git slop sync --in-branch` and a push.
 
 Write notes for a reader who remembers nothing: name files, commands and results. Exit code 6 means
 that a rule refused you, and the message says what to do instead. Any long text may be `-`, to read
@@ -119,6 +121,22 @@ class Instructions(Model):
     text: str
 
 
+def _own_words(reader: Reader) -> dict[str, str]:
+    """The section that the team has written for each role."""
+    return {
+        role: f"## From this team, for the {role} role\n\n{str(text).strip()}\n"
+        for key, text in reader.project().table("memory").items()
+        if (role := key.removeprefix(ROLE_KEY)) != key
+    }
+
+
+@reads
+def for_lane_reviewer(reader: Reader) -> str:
+    """The reviewer's page without the house rules and `check`, which a lane doesn't allow it."""
+    loop = LOOPS["reviewer"].format(checking="")
+    return "\n".join([_OPENING, loop, _own_words(reader).get("reviewer", "")])
+
+
 @reads
 def instructions(reader: Reader, role: str = "dev", *, memory: bool = True) -> Instructions:
     """Print the loop and its house rules for an agent.
@@ -126,21 +144,17 @@ def instructions(reader: Reader, role: str = "dev", *, memory: bool = True) -> I
     The project's memory follows them. A team adds its own words for a role, or a role of its own,
     with `git slop remember role:NAME TEXT`.
     """
-    own_words = {
-        key.removeprefix(ROLE_KEY): str(text)
-        for key, text in reader.project().table("memory").items()
-        if key.startswith(ROLE_KEY)
-    }
+    own_words = _own_words(reader)
     if role not in LOOPS and role not in own_words:
         raise BadInput(
             f"there is no role {role!r}; use {', '.join(LOOPS | own_words)}, "
             "or define it with `git slop remember role:NAME TEXT`"
         )
-    parts = [_OPENING, LOOPS.get(role, LOOPS["dev"]), _RULES]
+    parts = [_OPENING, LOOPS.get(role, LOOPS["dev"]).format(checking=_CHECKING), _RULES]
     if not base_branch.may_show_titles(reader.workspace, base_branch.find(reader)):
         parts.append(_PRIVATE)
     if role in own_words:
-        parts.append(f"## From this team, for the {role} role\n\n{own_words[role].strip()}\n")
+        parts.append(own_words[role])
     # Callers that add a context pack leave the memory out, since that has it too.
     if memory and (facts := list(chain(*memory_index.lines(reader)))):
         listed = "\n".join(fact.replace("\n", "\n  ") for fact in facts)

@@ -109,6 +109,9 @@ class Detail(Row):
     landing: Landing | None
     usage: Spent | None = Field(description="What agents used on the ticket itself")
     subtree_usage: Spent | None = Field(description="The same, with all the tickets below it")
+    outcome: str | None = Field(
+        description="While it is in review, what its worker says it delivers"
+    )
     resolution: str | None
     created_at: str
     updated_at: str
@@ -205,6 +208,7 @@ def detail(reader: Reader, ticket: Ticket) -> Detail:
         subtree_usage=Spent.from_amounts(used_in_subtree(reader.index.db, ticket.id))
         if linked["children"]
         else spent,
+        outcome=ticket.get("outcome") if ticket.state == "review" else None,
         resolution=ticket.resolution,
         created_at=ticket.created_at,
         updated_at=ticket.updated_at,

@@ -143,3 +143,23 @@ def test_a_source_without_a_readable_tracker_changes_nothing(ada, fork, refuses)
         ada.api().sync_from(str(fork.path), yes=True)
     for arguments in (["--yes"], ["--dry-run"], ["--in-branch", "--from", "origin"]):
         ada.slop("sync", *arguments, code=2)
+
+
+@pytest.mark.parametrize(("own_commit", "state"), [(False, "review"), (True, "done")])
+def test_a_review_of_commits_on_the_base_closes_only_if_they_name_the_ticket(
+    remote, ada, grace, fork, ruth, own_commit, state
+):
+    job = ruth.api().start("job").ticket.id
+    grace.commit("Unrelated")
+    grace.git("push", "--quiet")
+    ruth.git("switch", "--quiet", "-c", "work")
+    ruth.git("pull", "--quiet", "upstream", "main")
+    if own_commit:
+        ruth.commit(f"Do the job\n\nSlop-Ticket: {job}")
+        ruth.git("push", "--quiet", "upstream", "HEAD:main")
+    ruth.api().review(job, head="HEAD")
+
+    ada.api().sync_from(str(fork.path), yes=True)
+    ada.api().sync()
+    assert folded(ada, job).state == state
+    assert ("no commit of its own" in ada.slop("status").out) == (state == "review")

@@ -347,3 +347,32 @@ def test_branches_are_not_listed_until_one_may_have_moved(ada, grace, monkeypatc
     assert listings == []
     fetch(ada)
     assert len(listings) == 1
+
+
+@pytest.mark.parametrize(("target", "state"), [("work", "review"), ("main", "done")])
+def test_a_review_of_a_commit_on_the_base_closes_only_if_it_was_merged_too(
+    ada, grace, target, state
+):
+    ticket = on_a_branch(ada, grace)
+    head = grace.commit("Names no ticket")
+    grace.git("push", "--quiet", "origin", "HEAD:main")
+    review = event(set={"state": "review", "head": head, f"work.{head}": {"commits": ["x"]}})
+    push_lines(grace, [carrying.line(ticket, review)], f"refs/heads/{target}")
+
+    fetch(ada)
+    assert folded(ada, ticket).state == state
+
+
+def test_a_hosted_agent_with_only_the_tools_can_follow_the_refusal(ada, hosted):
+    with connected(hosted) as agent:
+        assert "start --offline" in agent.refused("start", ref="job")
+        assert not agent("start", ref="job", offline=True)["session"]["confirmed"]
+        assert "sync --in-branch" in agent.refused("sync")  # Later calls are online again.
+        agent("done", ref="job", outcome="Nothing was needed")
+        agent("sync", in_branch=True)
+    hosted.git("push", "--quiet", "origin", "HEAD")
+
+    fetch(ada)
+    assert folded(ada, ada.api().show("job").ticket.id).state == "review"
+    assert "Nothing was needed" in ada.slop("show", "job").out
+    assert "Nothing was needed" in ada.api().context("job").text
