@@ -201,7 +201,18 @@ def test_new_work_takes_over_no_ticket_that_is_finished_or_under_way(solo):
 def test_a_list_that_was_moved_is_not_doubled(solo):
     text = numbered("One", "Two", "Three")
     take_list(solo, text)
+    solo.api().done("T001")
     with pytest.raises(BadInput, match="imported before, as the list export"):
         take_list(solo, text, "002-export")
     assert take_list(solo, text, "002-export", source="").created == 3
     assert counts(take(solo, solo.path)) == (0, 0, 6)
+
+
+def test_a_task_removed_in_one_clone_stays_with_its_worker_in_another(ada, grace):
+    for clone in (ada, grace):
+        take_list(clone, numbered("One", "Two", "Three"))
+    one = grace.api().start("T001").ticket.id
+    take_list(ada, numbered("Two", "Three", "Four"))
+    sync_all(ada, grace)
+    assert (shown(ada, one).state, shown(ada, "T001").name) == ("in_progress", "Two")
+    assert ada.api().status().counts["total"] == 4

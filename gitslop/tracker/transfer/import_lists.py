@@ -15,7 +15,7 @@ from gitslop.formats.records import Listed, Record
 from gitslop.model import ids, lifecycle
 from gitslop.model.text import slugs
 from gitslop.model.ticket import Ticket
-from gitslop.store.caches.conditions import GIVEN, IS_LIVE
+from gitslop.store.caches.conditions import GIVEN, state_in
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.transfer.import_batch import Outline
 
@@ -205,11 +205,11 @@ class ListMatching:
         return bool(record.created) or record.closed or self._state(ticket) in ("open", "draft")
 
     def _lists_with_these_tasks(self) -> list[str]:
-        """Name the lists that hold most of this one's open tasks, as unfinished tickets."""
-        titles = [outline.name for outline in self._outlines if not outline.closed]
+        """Name the lists that have a ticket for most of this one's tasks."""
+        titles = [outline.name for outline in self._outlines]
         sql = f"""SELECT substr(names.name, 1, instr(names.name, ':') - 1), min(id)
             FROM tickets JOIN names ON ticket = id AND kind = 'alias' AND instr(names.name, ':')
-            WHERE {IS_LIVE} AND tickets.name IN {GIVEN}
+            WHERE NOT {state_in("dropped")} AND tickets.name IN {GIVEN}
             GROUP BY 1 HAVING count(DISTINCT id) >= ?"""
         least = max(_COPY_FROM, len(titles) // 2 + 1)
         found = self._reader.index.all(sql, json.dumps(titles), least)

@@ -86,8 +86,7 @@ class _Attempt:
             new, old = self._matching.copies[0]
             raise BadInput(
                 f"the tasks of {new} were imported before, as the list {old}; import it from "
-                "where it was then, or drop those tickets first. If this is other work, add "
-                "--source ''"
+                "where it was then. To make new tickets all the same, add --source ''"
             )
         self._outlines, self._logs = list(batch.outlines.values()), list(batch.logs)
         self._now, self._scope = times.now(), scope.of(writer)
