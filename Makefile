@@ -8,11 +8,12 @@ NEW_VENV := $(PYTHON) -m venv --upgrade-deps
 
 .PHONY: test test-real lint format stress bench demo docs lock install uninstall clean
 
+# A third worker uses the time that the others spend waiting for the disk and for programs.
 test: $(READY)
-	$(BIN)/pytest -n 2 -q $(ARGS)
+	$(BIN)/pytest -n 3 -q $(ARGS)
 
 test-real: $(READY) build/agents build/openapi build/axe
-	$(BIN)/pytest -q tests/real $(ARGS)
+	$(BIN)/pytest -n 2 -q tests/real $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

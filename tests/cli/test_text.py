@@ -27,12 +27,13 @@ json_values = st.recursive(
 @example(text='\n"""\\\n\t x"', value=None)
 def test_any_text_survives_the_round_trip_and_parses_with_tomllib(solo, text, value):
     tracker, short = solo.api(warn=lambda _: None), f"x{text[:400]}"
-    fields = {"details": text, "acceptance": [text], "labels": [short], "meta": {short: value}}
+    label = short.replace(",", ";")  # A comma would make two of it.
+    fields = {"details": text, "acceptance": [text], "labels": [label], "meta": {short: value}}
     id = tracker.new(short, **fields).id
     tracker.update(id, progress=text)
 
     ticket = solo.api().show(id).ticket
-    assert (ticket.name, ticket.labels, ticket.latest_note) == (short, [short], text)
+    assert (ticket.name, ticket.labels, ticket.latest_note) == (short, [label], text)
     assert (ticket.spec.details_md, ticket.spec.acceptance) == (text, [text])
     assert ticket.spec.meta == {short: value}
 

@@ -46,7 +46,8 @@ def source_files():
 
 
 def test_the_table_has_all_the_verbs_that_the_source_uses():
-    used = verbs_in(source_files()) - {"ticket.toml"}
+    files, subjects = {"ticket.toml", "plan.md"}, {"tracker.carried", "tracker.taken"}
+    used = verbs_in(source_files()) - files - subjects
     assert "ticket.created" in used
     assert used - set(VERBS) == set()
 

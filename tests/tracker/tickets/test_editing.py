@@ -38,7 +38,7 @@ def test_bad_input_is_named_and_writes_nothing(solo):
         (2, "nothing to change", "update", "one"),
         (2, "note is empty", "update", "one", "--progress", ""),
         (2, "contradict", "update", "one", "--owner", "x", "--clear-owner"),
-        (2, "draft or open", "update", "one", "--state", "done"),
+        (2, "draft or open", "update", "one", "--state", "dropped"),
         (2, "only one argument", "update", "one", "--details", "-", "--progress", "-"),
         (6, "itself", "update", "one", "--blocked-by", "one"),
         (6, "wait for each other", "update", "one", "--parent", "one"),
