@@ -13,6 +13,7 @@ from gitslop.tracker.tickets import claiming
 from gitslop.tracker.tickets.fleet import jobs
 from tests.runner.stage import failures, files, ticket, worktrees
 from tests.support.helpers import eventually
+from tests.support.syncing import script as write_script
 from tests.support.world import finished
 
 COST = """echo '{"usage": {"input_tokens": 900, "output_tokens": 100, "cost_usd": 0.75}}'"""
@@ -36,6 +37,18 @@ def test_a_fault_of_the_set_up_ends_the_run_and_costs_nothing(stage, ada, script
     assert re.search(message, ada.slop("run", code=1).err)
     assert (failures(ada, first), ticket(ada, second).claims) == ([], [])
     assert (ada.ready(), worktrees(ada)) == (["first", "second"], [])
+
+
+def test_a_protected_base_ends_the_run_and_leaves_the_work_in_review(stage, ada, remote):
+    first, second = ada.new("First"), ada.new("Second")
+    protect = '[ $1 != refs/heads/main ] || { echo "Needs a merge request"; exit 1; }'
+    write_script(remote.path / "hooks/update", protect)
+    stage.agent(ada, "commit")
+    assert re.search(
+        "leave out --land.*Needs a merge request", ada.slop("run", "--land", code=1).err
+    )
+    assert (ticket(ada, first).state, failures(ada, first)) == ("review", [])
+    assert stage.launches(second) == 0
 
 
 def test_a_runner_keeps_to_its_scope(stage, solo):

@@ -15,6 +15,7 @@ from gitslop.runner.fleet.lane import Lane
 from gitslop.runner.results import LaneOutcome
 from gitslop.runner.worktrees import BranchInUse
 from gitslop.store import lock
+from gitslop.tracker.review import landing
 from gitslop.tracker.tickets.fleet import recording
 from gitslop.tracker.tickets.fleet.jobs import Lost
 
@@ -135,6 +136,9 @@ class Attempts:
                 raise
             self.delivery = None
             raise Failure("the worktree was deleted") from None
+        except landing.Declined as error:
+            problem = "the remote declines pushes to the base branch, so leave out --land"
+            raise SetupFault(quoting(problem, str(error))) from None
         except (GitFailed, RemoteFailed) as error:
             lane.check_stopping()
             if isinstance(error, RemoteFailed) and lane.await_remote():

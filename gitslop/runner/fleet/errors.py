@@ -1,5 +1,7 @@
 """The ways in which an attempt ends short of its goal."""
 
+import re
+
 from gitslop.errors import SlopError
 from gitslop.model.text import credentials
 from gitslop.tracker.core.describe import brief
@@ -7,11 +9,15 @@ from gitslop.tracker.core.describe import brief
 RETRIES = 3
 _LAST_LINES = 3
 _LONGEST_QUOTE = 400
+# These would crowd out the server's reason for refusing a push.
+_AFTER_ANY_PUSH = re.compile(r"To \S+$|hint: |error: failed to push some refs|remote:\W*$")
 
 
 def quoting(reason: str, output: str) -> str:
     """The reason with the end of a program's output. It is masked, since CI logs may be public."""
-    last = " ".join(credentials.masked(output).strip().splitlines()[-_LAST_LINES:])
+    lines = credentials.masked(output).strip().splitlines()
+    telling = [line.strip() for line in lines if not _AFTER_ANY_PUSH.match(line)]
+    last = " ".join(telling[-_LAST_LINES:])
     return f"{reason}: {brief(last, _LONGEST_QUOTE)}" if last else reason
 
 

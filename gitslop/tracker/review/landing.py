@@ -31,6 +31,10 @@ _LONGEST_PAUSE = 10.0
 _QUEUE_WAIT = 24 * 3600.0
 
 
+class Declined(RemoteFailed):
+    """A hook or rule of the remote keeps this clone from pushing to the base branch."""
+
+
 class Landed(Moved):
     commit: str
     base: str
@@ -169,7 +173,8 @@ def _push_through(
             fetching.fetch_base_unless(workspace, None)
             if base_branch.tip(workspace, base.ref) == base.commit:
                 if base.remote:
-                    raise RemoteFailed(f"the push to {base.remote} failed: {outcome.stderr}")
+                    failure = Declined if " declined" in outcome.stderr else RemoteFailed
+                    raise failure(f"the push to {base.remote} failed: {outcome.stderr}")
                 raise Refused(f"{base.name} can't move, and nothing was changed: {outcome.stderr}")
         time.sleep(random.uniform(0, min((time.monotonic() - began) * attempt, _LONGEST_PAUSE)))
     raise RemoteFailed("others kept landing first; try again")
