@@ -13,6 +13,11 @@ from pygit2 import Oid, Patch, Repository
 from pygit2.enums import DiffFind, DiffOption, FileMode
 
 MOST_CONTEXT = 65_535  # What pygit2 takes.
+# With these, no setting and no `.gitmodules` keeps a change out of a diff that git prints.
+UNFILTERED = (
+    *("--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--stat", "--patch"),
+    *("--ignore-submodules=none", "--submodule=short"),
+)
 _UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _CALLED_BINARY = re.compile(r"^(index (\w+)\.\.(\w+).*\n)Binary files (.+) and (.+) differ$", re.M)
 
@@ -128,6 +133,11 @@ def with_hidden_text(git: Repository, printed: str) -> str:
         return found[0]
 
     return _CALLED_BINARY.sub(lines, printed)
+
+
+def hides_unstored(git: Repository, printed: str) -> bool:
+    """Whether git called a file binary that it had merged in memory, and so one that is text."""
+    return any(old.strip("0") and old not in git for _, old, *_ in _CALLED_BINARY.findall(printed))
 
 
 def follow(old: Text, new: Text, number: int) -> int | None:

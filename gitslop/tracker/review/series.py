@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Annotated
 
 from pydantic import Field
+from pygit2 import Commit
 
 from gitslop.errors import RemoteFailed
 from gitslop.git import diffs, run
@@ -56,13 +57,17 @@ def _with_branches(code: Code, ticket: Ticket) -> Ticket:
 
 
 def _patch(workspace: Workspace, sha: str) -> str:
-    """Return the commit's diff. For a merge it is what was changed by hand, from git 2.36 on."""
-    plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--format=medium", "--stat", "--patch")
-    outcome = run.attempt(workspace.location, "show", *plain, "--diff-merges=remerge", sha)
+    """Return the commit's diff. For a merge it is what was changed by hand, if git can tell."""
+    git = workspace.store.repository.git
+    command = ("show", *diffs.UNFILTERED, "--format=medium", "--root", sha)
+    outcome = run.attempt(workspace.location, *command, "--diff-merges=remerge")
     text = outcome.text
-    if outcome.code:
-        text = run.git(workspace.location, "show", *plain, "--diff-merges=first-parent", sha)
-    return diffs.with_hidden_text(workspace.store.repository.git, f"{text}\n")
+    # Git remerges from 2.36 on, and only two parents.
+    if outcome.code or len(git[sha].peel(Commit).parent_ids) > 2:
+        text = run.git(workspace.location, *command, "--diff-merges=separate")
+    elif diffs.hides_unstored(git, text):
+        text = run.git(workspace.location, *command, "--diff-merges=remerge", "--text")
+    return diffs.with_hidden_text(git, f"{text}\n")
 
 
 @reads
