@@ -87,6 +87,7 @@ def _move(writer: Writer, ref: str, basis: str, state: State, note: str | None) 
     if ticket.state != state:
         did = f"made it {ticket.state.replace('_', ' ')}"
         _refuse_if_unseen(writer, ticket.id, basis, _standing(ticket, "state"), did)
+        _refuse_if_unseen(writer, ticket.id, basis, _standing(ticket, "head"), "added work to it")
         board_edits.move(writer, ticket, Place(state), note=note, reason=note)
     return writer.row(ticket.id)
 

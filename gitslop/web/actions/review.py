@@ -6,7 +6,6 @@ from gitslop.errors import BadInput, NotFound, Refused
 from gitslop.git.worktrees.preparing import Execute
 from gitslop.tracker.code.shown import Depth, Look
 from gitslop.tracker.review import approving, checks, landing, pointing, reading
-from gitslop.tracker.tickets import closing
 from gitslop.tracker.views.console import quick_search
 from gitslop.web.outcomes import Done, Form
 from gitslop.web.request import Visit
@@ -44,11 +43,6 @@ def request_changes(visit: Visit, form: Form) -> Done:
     text = pointing.feedback(history, form.text("head"), form.text("changes"), notes)
     given = approving.approve(visit.workspace, form.text("ref"), changes=text, seen=_look(form))
     return Done(f"Sent {given.ticket.handle} back, with your request.")
-
-
-def finish(visit: Visit, form: Form) -> Done:
-    """Close work that has no commit to land."""
-    return Done(f"{closing.done(visit.workspace, form.text('ref')).ticket.handle} is done.")
 
 
 def check(visit: Visit, form: Form) -> Done:

@@ -28,7 +28,6 @@ ACTIONS: dict[str, Callable[[Visit, Form], Done]] = {
     "undo": tickets.undo,
     "approve": review.approve,
     "request-changes": review.request_changes,
-    "finish": review.finish,
     "check": review.check,
     "land": review.land,
     "stop-job": review.stop_job,

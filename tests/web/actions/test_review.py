@@ -1,7 +1,10 @@
 import json
 
+import pytest
+
 from tests.support.helpers import eventually
 from tests.support.landing import detail, work
+from tests.web.conftest import Site
 from tests.web.test_diffs import begin, by_name, lines, opened, submit, write
 
 
@@ -127,3 +130,19 @@ def test_work_without_a_commit_is_marked_as_done(ada, grace):
     assert offered(page) == ["finish"]
     site.submit(page.one("#finish"))
     assert detail(ada, "job").state == "done"
+
+
+@pytest.mark.parametrize("meanwhile", ["added work to it", "made it open"])
+def test_work_that_seemed_empty_is_not_closed_once_it_has_changed(ada, grace, meanwhile):
+    work(grace, "job", 0)
+    ada.api().sync()
+    site = Site(ada)
+    form = site.page("/review/job").one("#finish")
+    if meanwhile == "added work to it":
+        grace.commit("The work", {"work": "1\n"})
+        grace.git("push", "--quiet", "origin", "job")
+        ada.git("fetch", "--quiet")
+    else:
+        grace.api().approve("job", changes="Nothing is here")
+    assert meanwhile in site.submit(form).one(".refusal").text
+    assert detail(ada, "job").state != "done"
