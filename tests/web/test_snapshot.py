@@ -86,3 +86,11 @@ def test_it_replaces_an_earlier_export_and_no_other_folder(world, solo):
     with pytest.raises(Unwritable, match="Not a directory"):
         export(solo, folder / "CNAME")
     assert "--export" in solo.slop("web", "--label", "public", code=2).err
+
+
+def test_local_paths_are_masked_however_they_are_written(world, solo):
+    local = "~/eve ~eve/a $HOME/eve -I/home/eve ok\\n/home/eve C:/Users/eve vscode://file/home/eve"
+    public = "~5/10 of src/home/a.py, https://example.org/home/a and https://example.org/~ada/b"
+    job = solo.new("Job", details=f"{local} {public}")
+    spec = parsed(export(solo, world.root / "site")[f"{job}.html"]).one("#spec").text
+    assert ("eve" in spec, spec.count("(local path)"), spec.endswith(public)) == (False, 7, True)

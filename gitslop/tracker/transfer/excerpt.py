@@ -30,8 +30,11 @@ _SETTINGS = ("project", "jira", "stale_after", "review_stale_after")
 _WAITS = "blocked, has_live_descendants, defer_until"
 # Tickets also hold the paths of other people's machines.
 _USUAL_FOLDERS = (
-    r"(?:/\w+){0,2}/(?:home|Users)/|/(?:root|tmp|private|var/folders|run/user)/|[A-Za-z]:\\+Users\\"
+    r"(?:/\w+){0,2}/(?:home|Users)/|/(?:root|tmp|private|var/folders|run/user)/"
+    r"|[A-Za-z]:[\\/]+Users[\\/]|(?:~(?:[a-z][\w.-]*)?|\$HOME|\$\{HOME\})/"
 )
+# A path begins a word, or follows a scheme, a compiler's flag or a log's escaped line break.
+_BEFORE_PATH = r"file://|\w+://file|(?<![\w./-])|(?<=\B-[A-Za-z])|(?<=\\[nt])"
 _JOINED_WORDS = re.compile(r"\w+(?:[-/]\w+)+")
 # These hold no free text, and a change could make them invalid.
 _KEPT = {"id", "verb", "at", "session", "replaces", "state", "stage", "slug"}
@@ -46,7 +49,7 @@ def _masker(reader: Reader, chosen: list[str], secrets: Iterable[str]) -> Callab
     folders += [Path(lanes)] if lanes and Path(lanes).is_absolute() else []
     own = sorted({str(each) for each in folders if each and each.name}, key=len, reverse=True)
     starts = "|".join([*(rf"{re.escape(each)}(?![\w-])" for each in own), _USUAL_FOLDERS])
-    paths = re.compile(rf"""(?:file://|(?<![\w./-]))(?:{starts})[^\s"'`<>()\[\],;:]*""")
+    paths = re.compile(rf"""(?:{_BEFORE_PATH})(?:{starts})[^\s"'`<>()\[\],;:]*""")
     host = socket.gethostname()
     hidden = "|".join(map(re.escape, [host, host.partition(".")[0], *secrets]))
     names = re.compile(rf"(?<![\w-])(?:{hidden})(?![\w-])")

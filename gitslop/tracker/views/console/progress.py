@@ -19,6 +19,10 @@ _HOUR = len("2027-03-01T14")
 _CHILDREN_SHOWN = 6
 _DEPTH_SHOWN = 4
 _ROWS_SHOWN = 100
+_A_CHILD = "SELECT 1 FROM tickets WHERE parent = ? LIMIT 1"
+_PARENTS_FROM = """WITH RECURSIVE down (id) AS (SELECT ? UNION
+    SELECT c.id FROM down JOIN tickets c ON c.parent = down.id
+    WHERE c.id IN (SELECT parent FROM families)) SELECT id FROM down"""
 
 
 class Point(NamedTuple):
@@ -75,24 +79,26 @@ class Forest(Model):
 
 
 class _Families:
-    """For every parent: how many children it has, how many descendants, and how many are closed."""
+    """For each parent from `root` down, or for all: its children, descendants and closed ones."""
 
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: Reader, root: str | None) -> None:
+        within, given = (f"WHERE parent IN ({_PARENTS_FROM})", [root]) if root else ("", [])
         found = reader.index.all(
             f"""SELECT f.parent, t.parent, size, closed, dropped FROM (
                 SELECT parent, sum(tickets) size, sum(tickets * ({IS_CLOSED})) closed,
                     sum(tickets * ({state_in("dropped")})) dropped
-                FROM families GROUP BY parent HAVING size > 0) f
+                FROM families {within} GROUP BY parent HAVING size > 0) f
             LEFT JOIN tickets t ON t.id = f.parent
             ORDER BY coalesce(t.{IS_CLOSED}, size = closed), size = closed,
-                t.priority, t.created_at DESC"""
+                t.priority, t.created_at DESC""",
+            *given,
         )
         self.settings = reader.settings
         self.children = {each[0]: each[2] for each in found}
         self.below = dict(self.children)
         self.closed = {each[0]: each[3] for each in found}
         self.dropped = {each[0]: each[4] for each in found}
-        above = {each[0]: each[1] for each in found if each[1]}
+        above = {each[0]: each[1] for each in found if each[1] in self.children}
         unsummed = Counter(above.values())
         summed = [id for id in above if not unsummed[id]]
         for id in summed:
@@ -125,7 +131,10 @@ def forest(reader: Reader, root: str | None = None, *, limit: int, offset: int =
 
     Unfinished branches hold their first children, a level at a time, until a page is full.
     """
-    families = _Families(reader)
+    # A parent that this tracker lacks still has its children.
+    if root is not None and not reader.index.all(_A_CHILD, root):
+        root = reader.resolve_parent(root)
+    families = _Families(reader, root)
 
     def branches(wanted: list[str]) -> list[Subtree]:
         rows = {row.id: row for row in reader.rows(wanted)}
@@ -139,8 +148,7 @@ def forest(reader: Reader, root: str | None = None, *, limit: int, offset: int =
     if root is None:
         top, listed = None, branches(families.tops[offset : offset + limit])
     else:
-        # A parent that this tracker lacks still has its children.
-        (top,) = branches([root if root in families.children else reader.resolve_parent(root)])
+        (top,) = branches([root])
         listed = children(top.id, limit, offset)
     level, room = listed, _ROWS_SHOWN - len(listed)
     for _ in range(_DEPTH_SHOWN):
