@@ -2,14 +2,13 @@
 "use strict";
 
 function showOutcome(form, url, html) {
-  const here = location.pathname === url.pathname;
-  if (!here) return location.assign(url);
   outcome = url.searchParams.get("outcome");
   const refused = html.includes(`id="refusal-${outcome}"`);
   if (!refused) {
     form.removeAttribute("data-refused");
     form.reset();
   }
+  if (location.pathname !== url.pathname) return location.assign(url);
   show(html, form);
   // Again, since until now its defaults may have been what was typed before a refusal.
   if (!refused) form.reset();
@@ -60,5 +59,31 @@ document.addEventListener("input", ({ target }) => {
 document.addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
   if (key === "Enter" && (ctrlKey || metaKey) && target.matches("textarea")) {
     target.form.requestSubmit(target.form.querySelector("button.primary"));
+  }
+});
+
+// The tab keeps unsent input for Back and reload. The hidden fields go with it, as they say what the
+// person saw when they began; the browser's own restoring would pair old text with new ones.
+const unsentKey = () => `unsent:${location.pathname}${location.search}`;
+
+addEventListener("pagehide", () => {
+  // diff.js keeps a request for changes, which goes along to other addresses.
+  const unsent = [...document.querySelectorAll("form[method=post]:not(#request-changes)")]
+    .filter(holdsInput)
+    .map((form) => [form.getAttribute("id"), [...new FormData(form)]]);
+  if (unsent.length) sessionStorage[unsentKey()] = JSON.stringify(unsent);
+  else delete sessionStorage[unsentKey()];
+});
+
+document.addEventListener("DOMContentLoaded", () => {
+  const unsent = JSON.parse(sessionStorage[unsentKey()] || "[]");
+  delete sessionStorage[unsentKey()];
+  if (performance.getEntriesByType("navigation")[0].type === "navigate") return;
+  for (const [id, entries] of unsent) {
+    const typed = new URLSearchParams(entries);
+    for (const field of document.getElementById(id)?.elements || []) {
+      if (field.type === "checkbox") field.checked = typed.getAll(field.name).includes(field.value);
+      else if (typed.has(field.name) && !field.matches("button, [type=file]")) field.value = typed.get(field.name);
+    }
   }
 });
