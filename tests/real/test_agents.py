@@ -181,3 +181,13 @@ def test_codex_can_commit_in_a_trial(agent, ada, tmp_path):
     (tmp_path / "spec.toml").write_text('ticket = "job"\n[[variant]]\nprovider = "codex"\n')
     agent.run(ada, ["git", "slop", "eval", tmp_path / "spec.toml"], {SPEC: COMMIT})
     assert "1 file changed" in agent.results(SPEC)[-1]
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_claude_stops_at_its_share_of_the_cost_and_goes_on_with_more(agent, ada):
+    """Its first share, a cent, pays for fewer turns than the script has."""
+    command = run(agent, "--agents", "10", "--max-cost", "0.10")
+    output = agent.run(ada, command, {WORKER: [*[shell("pwd")] * 20, *COMMIT]})
+    ticket = ada.show("job")
+    assert "has spent its share" in output
+    assert (ticket["state"], failures(ada, ticket["id"])) == ("review", [])

@@ -6,6 +6,7 @@ import pytest
 
 from gitslop.model.text import limits
 from gitslop.store.tree import layout
+from gitslop.tracker.core import perform
 from gitslop.tracker.tickets import questions
 from tests.runner.stage import branch, failures, files, ticket, worktrees
 from tests.support.helpers import eventually
@@ -253,8 +254,8 @@ def test_an_outage_is_waited_out(stage, ada, remote):
 def test_a_ticket_whose_log_is_full_is_set_aside(stage, ada, remote):
     full, other = ada.new("Full", priority=0), ada.new("Other")
     size = len(ada.git("show", f"refs/slop/main:{layout.log_path(full)}"))
-    for _ in range(7):
-        ada.api().update(full, progress="x" * limits.MIB)
+    note = {"note": "x" * limits.MIB}
+    perform.write(ada.api(), lambda w: [w.record(full, "ticket.noted", note) for _ in range(7)])
     (stage.folder / "note").write_text("x" * (limits.MIB - size - 3000))
     fill = f'git slop update {full} --progress - < "{stage.folder}/note"'
     stage.agent(ada, f"commit; [ $SLOP_TICKET = {other} ] || {fill}", check="true")
