@@ -87,6 +87,12 @@ def _check_free(writer: Writer, ticket: Ticket, takeover: bool, seen: str | None
             f"{handle} is already claimed by {who}, from this worktree; "
             f"carry on with `git slop context {handle}`"
         )
+    workspace = writer.workspace
+    if not takeover and claim and workspace.is_person and claim["actor"] == workspace.actor:
+        raise Refused(
+            f"{handle} is already claimed by {who}, on the board or in another worktree; "
+            "add --takeover to go on with it here"
+        )
     if not takeover:
         raise Refused(
             f"{handle} is already claimed by {who}; pick other work with `git slop start --next`, "

@@ -126,3 +126,10 @@ def test_an_edit_keeps_a_value_that_came_meanwhile_and_does_not_show(ada, grace)
     sync_all(grace, ada)
     site.submit(form, details="Third")
     assert "Hers" in ticket(ada).conflicts[0].values
+
+
+def test_the_terminal_says_how_to_go_on_with_a_claim_from_the_console(solo, site):
+    solo.new("Job")
+    site.submit(site.page("/tickets/job").one("#move"), move="job in_progress")
+    assert "add --takeover to go on with it here" in solo.slop("start", "job", code=6).err
+    assert solo.api().start("job", takeover=True).ticket.state == "in_progress"
