@@ -33,6 +33,7 @@ def test_it_holds_the_chosen_tickets_and_nothing_of_the_others(world, solo):
     api.remember("zebra", "Zebra is the code name")
     said = f"See {solo.path}/a.py, /var/home/eve/b.py and zebra-blocker on {socket.gethostname()}"
     api.comment("free", f"{said} at http://127.0.0.1:4553/?token={token}")
+    api.comment("free", "It is on slop/t-123456-zebra-blocker, and was on zebra-blocker-2")
     api.comment("free", "Okapi")
     api.redact(api.events(ticket="free").events[-1].id)
 
@@ -94,3 +95,9 @@ def test_local_paths_are_masked_however_they_are_written(world, solo):
     job = solo.new("Job", details=f"{local} {public}")
     spec = parsed(export(solo, world.root / "site")[f"{job}.html"]).one("#spec").text
     assert ("eve" in spec, spec.count("(local path)"), spec.endswith(public)) == (False, 7, True)
+
+
+def test_a_date_is_not_taken_for_the_slug_of_another_ticket(world, solo):
+    solo.new("2030-05")
+    job = solo.new("Job", labels=["public"], due="2030-05-17")
+    assert "2030-05-17" in export(solo, world.root / "site", labels=["public"])[f"{job}.html"]

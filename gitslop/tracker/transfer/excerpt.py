@@ -35,6 +35,7 @@ _USUAL_FOLDERS = (
 )
 # A path begins a word, or follows a scheme, a compiler's flag or a log's escaped line break.
 _BEFORE_PATH = r"file://|\w+://file|(?<![\w./-])|(?<=\B-[A-Za-z])|(?<=\\[nt])"
+_WORD = re.compile(r"\w+")
 _JOINED_WORDS = re.compile(r"\w+(?:[-/]\w+)+")
 # These hold no free text, and a change could make them invalid.
 _KEPT = {"id", "verb", "at", "session", "replaces", "state", "stage", "slug"}
@@ -53,13 +54,20 @@ def _masker(reader: Reader, chosen: list[str], secrets: Iterable[str]) -> Callab
     host = socket.gethostname()
     hidden = "|".join(map(re.escape, [host, host.partition(".")[0], *secrets]))
     names = re.compile(rf"(?<![\w-])(?:{hidden})(?![\w-])")
-    slugs = set(reader.index.column("SELECT slug FROM tickets"))
-    for row in reader.rows(chosen):
-        slugs -= {row.slug, *row.labels}
+    shown = {name for row in reader.rows(chosen) for name in (row.slug, *row.labels)}
+    slugs = set(reader.index.column("SELECT slug FROM tickets")) - shown
+    slugs = {slug for slug in slugs if any(map(str.isalpha, slug))}  # 2030-05 is also in dates.
+    most_words = max((len(_WORD.findall(slug)) for slug in slugs), default=0)
 
-    def without_slug(words: re.Match[str]) -> str:
-        is_slug = not slugs.isdisjoint([words[0], *(p for p in words[0].split("/") if "-" in p)])
-        return "(another ticket)" if is_slug else words[0]
+    def without_slug(joined: re.Match[str]) -> str:
+        """A slug may be a part of a longer name, such as a branch's."""
+        text, words = joined[0], list(_WORD.finditer(joined[0]))
+        runs = (
+            text[first.start() : last.end()]
+            for at, first in enumerate(words)
+            for last in words[at + 1 : at + most_words]
+        )
+        return text if text in shown or slugs.isdisjoint(runs) else "(another ticket)"
 
     def masked(text: str) -> str:
         text = names.sub("(hidden)", paths.sub("(local path)", credentials.masked(text)))
