@@ -65,7 +65,7 @@ class MergeRequest:
     author: str
     state: Literal["open", "merged", "closed"]
     branch: str
-    from_fork: bool
+    fork_owner: str | None  # None if the branch is in the repository itself.
     head: str  # The commit.
     base: str  # The branch that it would be merged into.
     merge_commit: str | None  # Only once it is merged.

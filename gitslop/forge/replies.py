@@ -110,6 +110,7 @@ def merge_request(data: Any) -> MergeRequest:
     head, base, is_merged = data["head"], data["base"], bool(data["merged_at"])
     # Once the branch is deleted, Gitea has its name only as the label.
     is_deleted = head["ref"].startswith("refs/pull/")
+    source = head["repo"] or {"id": None, "owner": {"login": GHOST}}
     return MergeRequest(
         number=int(data["number"]),
         url=data["html_url"],
@@ -118,7 +119,7 @@ def merge_request(data: Any) -> MergeRequest:
         author=_author(data),
         state="merged" if is_merged else "open" if data["state"] == "open" else "closed",
         branch=head["label"] if is_deleted else head["ref"],
-        from_fork=(head["repo"] or {}).get("id") != base["repo"]["id"],
+        fork_owner=None if source["id"] == base["repo"]["id"] else source["owner"]["login"],
         head=head["sha"],
         base=base["ref"],
         # Before the merge, GitHub gives that of a trial.

@@ -27,6 +27,8 @@ class StoredApproval(TypedDict):
     automatic: NotRequired[bool]
     fork: NotRequired[str]
     round: NotRequired[Integer]
+    review: NotRequired[Integer]
+    jobs: NotRequired[list[Integer]]
 
 
 class StoredLanding(TypedDict):

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple, TypeVar
 from gitslop.tracker.admin import copies, health, repair, setup, sync, watching
 from gitslop.tracker.bridge import connecting, syncing
 from gitslop.tracker.bridge.issues import publishing
+from gitslop.tracker.bridge.requests import opening
 from gitslop.tracker.bulk import apply, board, board_edits, undo
 from gitslop.tracker.core.workspace import Workspace
-from gitslop.tracker.review import approving, checks, landing, links, series, submitting
+from gitslop.tracker.review import approving, checks, landing, links, series
 from gitslop.tracker.tickets import (
     attaching,
     claiming,
@@ -168,7 +169,7 @@ class Tracker(Workspace):
         "to look.",
     )
     review = _offer(
-        submitting.review,
+        opening.review,
         tool="Put verified work up for review. mr is the merge request's URL, if any. note is "
         "for the reviewer; outcome tells later tickets what it delivered.",
     )

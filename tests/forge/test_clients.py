@@ -149,7 +149,7 @@ def test_a_merge_request_with_its_reviews_and_jobs(site, client):
     made = client.create_merge_request("work/login", "main", "Log in", "Why")
     assert (made.title, made.body, made.author, made.state) == ("Log in", "Why", "ada", "open")
     assert (made.branch, made.base, made.head) == ("work/login", "main", head)
-    assert (made.from_fork, made.merge_commit, made.url) == (False, None, site.requests()[0].url)
+    assert (made.fork_owner, made.merge_commit, made.url) == (None, None, site.requests()[0].url)
     with pytest.raises(errors.Rejected, match="already exists"):
         client.create_merge_request("work/login", "main", "Again", "")
     assert [each.number for each in client.open_merge_requests()] == [made.number]

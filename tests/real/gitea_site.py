@@ -3,6 +3,7 @@
 import itertools
 import json
 from contextlib import closing
+from dataclasses import replace
 from http.client import HTTPConnection
 
 from tests.real.gitea import MergeRequest
@@ -107,8 +108,12 @@ class GiteaSite(Site):
         ]
 
     def _request(self, number):
-        branch = self.call("GET", f"/pulls/{number}")["head"]["label"]
-        return MergeRequest(self.repository, number, self.repository, branch)
+        head = self.call("GET", f"/pulls/{number}")["head"]
+        source = replace(self.repository, owner=head["repo"]["owner"]["login"])
+        return MergeRequest(self.repository, number, source, head["label"])
+
+    def fork(self, clone, user):
+        clone.git("remote", "add", "fork", self.repository.fork(user).url(user))
 
     def open_request(self, branch, base="main", *, user="ada"):
         return self.call("POST", "/pulls", user, head=branch, base=base, title="Some work")[
@@ -119,9 +124,11 @@ class GiteaSite(Site):
         request = self._request(number)
         request.settle()
         comments = [{"path": path, "new_position": at, "body": text} for path, at, text in lines]
-        request.call(
-            "POST", "/reviews", user=user, event=EVENTS[verdict], body=body, comments=comments
-        )
+        fields = {"event": EVENTS[verdict], "body": body, "comments": comments}
+        return request.call("POST", "/reviews", user=user, **fields)["id"]
+
+    def dismiss(self, number, review):
+        self.call("POST", f"/pulls/{number}/reviews/{review}/dismissals", message="Outdated")
 
     def report(self, commit, job, state, summary=""):
         fields = {"description": summary, "target_url": f"{self.address}/actions"}
@@ -132,3 +139,6 @@ class GiteaSite(Site):
 
     def close_request(self, number):
         self._request(number).close()
+
+    def reopen_request(self, number):
+        self.call("PATCH", f"/pulls/{number}", state="open")

@@ -1,6 +1,5 @@
 """A lane's commits: where they start from, and their way to review and to the base branch."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
@@ -8,13 +7,11 @@ from typing import Self
 from gitslop.errors import Refused
 from gitslop.git import run
 from gitslop.git.code_remote import NOT_OUR_HOOKS
-from gitslop.git.remote import without_credentials
 from gitslop.machine import logs
 from gitslop.machine.program import shell
 from gitslop.model import verdicts
-from gitslop.model.text import credentials, limits
 from gitslop.model.ticket import Ticket
-from gitslop.runner.fleet import endings, reviewer
+from gitslop.runner.fleet import endings, merge_request, reviewer
 from gitslop.runner.fleet.errors import Failure, SetupFault, quoting
 from gitslop.runner.fleet.lane import Lane
 from gitslop.runner.results import LaneOutcome
@@ -103,8 +100,7 @@ class Delivery:
         lane, branch = self.lane, self.lane.job.branch
         lane.phase, found = "submitting", lane.job_state()
         ticket = found.ticket
-        has_mr = ticket.get("mr") and ticket.get("branch") == branch
-        mr = None if has_mr else self._open_merge_request()
+        mr = merge_request.ensure(lane, self.worktree, ticket, self._push_to)
         is_last_step = not (lane.context.land or lane.context.reviewer)
         if (ticket.state == "done" or found.declared_done) and is_last_step:
             where = f"Its agent closed it. The work is on {mr or branch}, not landed."
@@ -163,12 +159,12 @@ class Delivery:
             if lane.execute(check, tree.cwd) in endings.CANNOT_RUN:
                 raise SetupFault(quoting("git config's slop.check can't be run", output))
 
-    def _push_arguments(self) -> list[str]:
+    def _push_arguments(self, other: str | None = None) -> list[str]:
         ref = f"refs/heads/{self.lane.job.branch}"
         # The agent may have amended or rebased. Nobody else's commits are ever replaced.
-        lease = [f"--force-with-lease={ref}:{self.pushed}"] if self.pushed else []
+        lease = [f"--force-with-lease={ref}:{self.pushed}"] if self.pushed and not other else []
         options = ["--quiet", "--no-follow-tags", *lease]
-        remote, both = str(self.base.remote), f"{ref}:{ref}"
+        remote, both = str(self.base.remote), f"{ref}:refs/heads/{other or self.lane.job.branch}"
         return ["-c", f"remote.{remote}.mirror=false", "push", *options, "--", remote, both]
 
     def _push(self) -> None:
@@ -182,19 +178,10 @@ class Delivery:
                 raise Failure(reason, output=logs.tail(lane.log), rework=False)
         self.pushed = head
 
-    def _open_merge_request(self) -> str | None:
-        """Run git config's slop.mr, and return the address that it printed, if any."""
-        lane, command = self.lane, self.workspace.location.config.get("slop.mr")
-        if not command:
-            return None
-        if code := lane.execute(shell(command), self.worktree.path):
-            lane.say(f"has no merge request: slop.mr exited with code {code} (see {lane.log})")
-            return None
-        # A query can hold a token, and never tells which request is meant.
-        found = re.findall(r"(https?://[!#-;=@-~]+)\S*", logs.tail(lane.log))
-        addresses = (without_credentials(each) for each in reversed(found))
-        usable = (each for each in addresses if len(each) <= limits.NAME_CHARACTERS)
-        return next((each for each in usable if not any(credentials.found(each))), None)
+    def _push_to(self, branch: str) -> bool:
+        """Move somebody else's branch forward to the work. None of its commits is replaced."""
+        arguments = self._push_arguments(branch)
+        return not self.lane.execute(["git", *arguments], self.worktree.path, **_PUSH_VARIABLES)
 
     def _require_requests_shown(self, ticket: Ticket) -> None:
         """Fail if changes were requested that no agent of the lane was shown.

@@ -56,17 +56,22 @@ def forget(workspace: Workspace) -> None:
         workspace.reload()
 
 
+def require(workspace: Workspace) -> tuple[Address, str]:
+    """Refuse unless the clone is connected and online. Returns what `_saved` does."""
+    saved = _saved(workspace)
+    if saved is None:
+        raise Refused("this clone isn't connected to a forge; run `git slop forge connect`")
+    exchange.require_network(workspace, "the forge")
+    return saved
+
+
 @contextmanager
 def connected(workspace: Workspace) -> Iterator[Forge]:
     """Open the connected forge. Never use it in a body that takes a `Reader` or `Writer`.
 
     It reads the repository first, to follow a rename and to refuse another of the same name.
     """
-    saved = _saved(workspace)
-    if saved is None:
-        raise Refused("this clone isn't connected to a forge; run `git slop forge connect`")
-    exchange.require_network(workspace, "the forge")
-    known, id = saved
+    known, id = require(workspace)
     try:
         with closing(opening.open_forge(workspace.location, known)) as forge:
             found = forge.repository()
@@ -79,6 +84,7 @@ def connected(workspace: Workspace) -> Iterator[Forge]:
                 with suppress(run.GitFailed):  # A sandbox may guard the configuration.
                     save(workspace, known._replace(repository=found.name), found.id)
             yield forge
+            pace.note_cost(workspace, forge.requests_made)
     except (RateLimited, TimedOut) as problem:
         pace.pause(workspace, problem)
         raise

@@ -19,6 +19,9 @@ _MENTION = re.compile(
 _KEYWORD = r"(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?)"
 _REFERENCE = r"(?:[\w./-]{0,200}\\?[#!]\d|gh-\d|https?://\S{1,300}/(?:issues|pulls?)/\d)"
 _CLOSING = re.compile(rf"{_KEYWORD}(?=[\s:*_`(\[<]{{1,100}}+{_REFERENCE})", re.IGNORECASE)
+_CLOSING_TICKET = re.compile(
+    rf"{_KEYWORD}(?=:?\s*+\S{{0,300}}?(?:[-_#/]|[^\W\d]\d))", re.IGNORECASE
+)
 _BROKEN = re.compile(f"({_AT}|{_KEYWORD}){_BREAK}", re.IGNORECASE)
 _TAG = "\ue000"
 
@@ -63,6 +66,11 @@ def body(text: str, limit: int) -> str:
     found = _inert(text, _mentions_in_code(text[:limit]), len(text) * 2)
     # A cut may end a span of code early, and so bring out the mentions in it.
     return found if len(found) <= limit else _inert(text, set(), limit)
+
+
+def closing_no_ticket(text: str) -> str:
+    """Also break a keyword before what could name a ticket, for text that a squash may commit."""
+    return _CLOSING_TICKET.sub(rf"\g<0>{_BREAK}", text)
 
 
 def plain(text: str) -> str:

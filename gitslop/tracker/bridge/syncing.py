@@ -12,7 +12,7 @@ from gitslop.git.location import LocationCache
 from gitslop.model.base import Model
 from gitslop.tracker.bridge import connection, halves, pace
 from gitslop.tracker.bridge.changes import Change
-from gitslop.tracker.code import fetching
+from gitslop.tracker.code import fetching, refresh, requests
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.operation import operation
 from gitslop.tracker.remote import exchange, publishing
@@ -41,6 +41,9 @@ def _exchange(workspace: Workspace, *, dry_run: bool = False, fetch: bool = True
     with connection.connected(workspace) as forge:
         if fetch:  # Another clone may have exchanged the same things already.
             fetching.fetch_all(workspace)
+        if fetch and not dry_run:  # As `sync` has done.
+            requests.follow(workspace)
+            refresh.scan(workspace)
         for half in halves.HALVES:
             try:
                 changes += half(workspace, forge, dry_run)

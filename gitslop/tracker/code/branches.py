@@ -17,7 +17,7 @@ def extended(ticket: Ticket, events: list[Event]) -> Ticket:
     return Ticket(ticket.id, [*ticket.events, *events]) if events else ticket
 
 
-def _is_later(code: Code, ticket: Ticket, tip: Commit) -> bool:
+def is_later(code: Code, ticket: Ticket, tip: Commit) -> bool:
     """Return whether a branch's tip is newer than the head under review, and no stale copy."""
     history, sha = code.history, str(tip.id)
     head, work = history.get(ticket.get("head")), Submission.under_review(ticket)
@@ -49,7 +49,7 @@ def moved_head(code: Code, ticket: Ticket, tip: Commit, *, firsthand: bool = Fal
         return carries or code.is_anothers(ticket, commit)
 
     head = next(dropwhile(is_not_its_work, history.first_parents(tip)), tip)
-    if str(head.id) == ticket.get("head") or not (firsthand or _is_later(code, ticket, head)):
+    if str(head.id) == ticket.get("head") or not (firsthand or is_later(code, ticket, head)):
         return []
     own = code.own(ticket, head)
     if not own:

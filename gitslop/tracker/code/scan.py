@@ -167,6 +167,11 @@ class Scan:
         elif after.get("head") != ticket.get("head"):
             self._search(ticket.id)  # Its next part may have landed first.
 
+    def take_landing(self, ticket: Ticket, landing: FoundLanding) -> None:
+        """Record a landing that the forge told of, as if a scan had found it."""
+        self._close(ticket, landing)
+        self._find_earlier_reverts()
+
     def _find_earlier_reverts(self) -> None:
         """Work may have landed, and been reverted, before we knew of its ticket or review."""
         if self._landed_at and self.code.base_tip is not None:

@@ -1,6 +1,7 @@
 """Sending work back with feedback. A program may do so only a few times before a person is asked.
 
-A program's verdict has a `round`, which counts from the last time that a person had a say.
+A program's verdict has a `round`, which counts from the last time that a person had a say here.
+So has a request for changes that came from the forge.
 """
 
 import json
@@ -11,7 +12,7 @@ from typing import cast
 from gitslop.git import permissions
 from gitslop.git.location import Location
 from gitslop.model import lifecycle, verdicts
-from gitslop.model.events import StoredApproval
+from gitslop.model.events import Change, StoredApproval
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.code import shown
 from gitslop.tracker.code.shown import Look
@@ -32,28 +33,40 @@ def current(ticket: Ticket) -> int:
         is_a_persons = verdict and not verdict["approved"] and "round" not in verdict
         if is_a_persons or "question" in event or event["verb"] == "ticket.reopened":
             break
-        number += bool(verdict and not verdict["approved"])
+        number += bool(verdict and not verdict["approved"] and "state" in event["set"])
     return number
 
 
-def send_back(writer: Writer, ticket: Ticket, feedback: str, *, bounded: bool) -> Moved:
-    """Take the ticket out of review, so that its next worker gets the feedback.
-
-    `bounded` is for programs. Their last round also asks a question, which holds the ticket. That
-    is in the same commit, so no runner can take the ticket in between.
-    """
-    state = lifecycle.target_of("approve", ticket.state, writer.handle(ticket.id))
+def request_for(ticket: Ticket, feedback: str, *, bounded: bool) -> StoredApproval:
+    """A request for changes to the head. `bounded` is for programs, and for the forge."""
     request = StoredApproval(head=ticket.get("head", ""), approved=False, text=feedback)
     if bounded:
         request["round"] = current(ticket)
+    return request
+
+
+def last_question(request: StoredApproval) -> Change | None:
+    """The question that holds the ticket after its last round.
+
+    Record it in the same commit as the request, so that no runner takes the ticket in between.
+    """
+    if request.get("round", 0) < ROUNDS:
+        return None
+    text = (
+        f"The work was sent back {request['round']} times, the last time with: "
+        f"{brief(request['text'], _QUOTED)}\nWhat should be done? An answer starts new rounds."
+    )
+    return {"question": {"text": text}}
+
+
+def send_back(writer: Writer, ticket: Ticket, feedback: str, *, bounded: bool) -> Moved:
+    """Take the ticket out of review, so that its next worker gets the feedback."""
+    state = lifecycle.target_of("approve", ticket.state, writer.handle(ticket.id))
+    request = request_for(ticket, feedback, bounded=bounded)
     values = {"state": state, "approval": request}
     moved = closing.move(writer, ticket, "review.changes_requested", values)
-    if request.get("round", 0) >= ROUNDS:
-        text = (
-            f"The work was sent back {request['round']} times, the last time with: "
-            f"{brief(feedback, _QUOTED)}\nWhat should be done? An answer starts new rounds."
-        )
-        writer.record(ticket.id, "question.asked", {"question": {"text": text}})
+    if question := last_question(request):
+        writer.record(ticket.id, "question.asked", question)
     return moved
 
 

@@ -1,7 +1,7 @@
 """`review`: putting a ticket's work up for review."""
 
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import Field
 from pygit2 import Commit
@@ -9,7 +9,6 @@ from pygit2 import Commit
 from gitslop.errors import Refused, RemoteFailed
 from gitslop.git.remote import remote_names
 from gitslop.model import lifecycle, verdicts
-from gitslop.model.arguments import Arg, Note, Ref
 from gitslop.model.base import TRACKER_ACTOR
 from gitslop.model.events import Change
 from gitslop.model.ticket import Ticket
@@ -19,9 +18,10 @@ from gitslop.tracker.code.linking import Code, Submission
 from gitslop.tracker.code.requests import Requests
 from gitslop.tracker.core import perform
 from gitslop.tracker.core.reader import Reader
+from gitslop.tracker.core.rows import Session
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer
-from gitslop.tracker.operation import hands_off, operation
+from gitslop.tracker.operation import hands_off
 from gitslop.tracker.review import checks, heads
 from gitslop.tracker.tickets import closing
 from gitslop.tracker.tickets.closing import Moved
@@ -145,6 +145,7 @@ def submit(
     revision: str | None = None,
     note: str | None = None,
     outcome: str | None = None,
+    again: bool = False,
 ) -> Reviewed:
     """Record the request for review. Call `refresh.rescan` next: the work may have landed."""
     ticket = closing.find_to_hand_in(writer, ref)
@@ -169,6 +170,10 @@ def submit(
     if not mr and has_work and (number := requests.at(sha, requests.branch_tip(branch))):
         found = requests.values(number) if "mr" in unset else requests.update(code, ticket, number)
     if not (is_new or found or note or outcome or verdicts.unanswered(ticket)):
+        if again:
+            row, session = writer.row(ticket.id), Session.active(ticket)
+            as_it_is = {"head": sha, "mr": ticket.get("mr"), "open_mr_url": None}
+            return Reviewed(ticket=row, session=session, unblocked=[], **as_it_is)
         raise Refused(f"{handle} is already in review at this commit; add --mr URL, or commit more")
     values |= {**aside.get("set", {}), **found, "head": sha if is_new else None}
     values["outcome"] = outcome or None
@@ -184,29 +189,23 @@ def submit(
     return Reviewed(**dict(moved), head=sha, mr=mr, open_mr_url=to_open)
 
 
-@operation
 def review(
     workspace: Workspace,
-    ref: Ref,
+    ref: str,
     *,
-    mr: Annotated[
-        str | None, Arg("The merge request, if the remote doesn't show it", "URL")
-    ] = None,
-    head: Annotated[str | None, Arg("The work's last commit, if that isn't HEAD", "REV")] = None,
-    note: Note = None,
-    outcome: closing.Outcome = None,
+    mr: str | None = None,
+    head: str | None = None,
+    note: str | None = None,
+    outcome: str | None = None,
+    again: bool = False,
 ) -> Reviewed:
-    """Put a ticket's work up for review.
-
-    It records this worktree's HEAD, and finds the merge request among the remote's refs. The
-    ticket closes by itself when that work reaches the base branch.
-    """
+    """Fetch, and submit the work. With `again`, it may be in review at this commit already."""
     requests = Requests(workspace, base_branch.of(workspace))
     with suppress(RemoteFailed):  # `sync` attaches the request later.
         _fetch_code(workspace, ref)
         requests = Requests(workspace, base_branch.of(workspace))
         requests.look()
     address = None if mr is None else merge_requests.checked(mr)
-    done = hands_off(submit)(workspace, ref, requests, address, head, note, outcome)
+    done = hands_off(submit)(workspace, ref, requests, address, head, note, outcome, again)
     refresh.rescan(workspace)
     return done

@@ -146,12 +146,27 @@ class GitHubSite(Site):
             if "branch" in each
         ]
 
+    def fork(self, clone, user):
+        folder, url = self.world.remote(f"fork-{user}.git"), f"{self.front.url}/{user}/shop.git"
+        clone.git("config", f"url.{folder.path.as_uri()}.insteadOf", url)
+        clone.git("remote", "add", "fork", url)
+
+    def ref_of(self, branch):
+        """A fork's branch is fetched."""
+        owner, _, name = branch.rpartition(":")
+        if not owner:
+            return f"refs/heads/{name}"
+        ref = f"refs/forks/{owner}/{name}"
+        self.git("fetch", "--quiet", self.world.root / f"fork-{owner}.git", f"+{name}:{ref}")
+        return ref
+
     def open_request(self, branch, base="main", *, user="ada"):
         with self._lock:
             number = self.open_issue("Some work", user=user)
-            self.git("symbolic-ref", f"refs/pull/{number}/head", f"refs/heads/{branch}")
+            owner, _, name = branch.rpartition(":")
+            self.git("symbolic-ref", f"refs/pull/{number}/head", self.ref_of(branch))
             unmerged = {"merged_at": None, "merge_commit": None}
-            self.edit_issue(number, branch=branch, base=base, reviews=[], **unmerged)
+            self.edit_issue(number, branch=name, fork=owner, base=base, reviews=[], **unmerged)
             return number
 
     def review(self, number, verdict, body="", *, user="owen", lines=()):
@@ -159,6 +174,10 @@ class GitHubSite(Site):
         made = self._new(user=user, body=body, state=verdict.upper(), lines=lines)
         self.topics[number]["reviews"].append(made | {"commit_id": self.head(number)})
         self.edit_issue(number)
+        return made["id"]
+
+    def dismiss(self, number, review):
+        next(x for x in self.topics[number]["reviews"] if x["id"] == review)["state"] = "DISMISSED"
 
     def report(self, commit, job, state, summary="", *, as_status=False):
         """It is a check run, as of GitHub Actions, unless `as_status`."""
@@ -178,6 +197,9 @@ class GitHubSite(Site):
         with self._lock:
             self.git("update-ref", "--no-deref", f"refs/pull/{number}/head", self.head(number))
             self.edit_issue(number, state="closed")
+
+    def reopen_request(self, number):
+        self.edit_issue(number, state="open")
 
     def merge(self, number, style="merge"):
         with self._lock:

@@ -214,13 +214,13 @@ def pulls(call):
 
 @route("POST", "/pulls")
 def create_pull(call):
-    site, branch, base = call.site, call.body["head"].rpartition(":")[2], call.body["base"]
+    site, branch, base = call.site, call.body["head"], call.body["base"]
     call.check_lengths()
-    if not all(site.git("for-each-ref", f"refs/heads/{each}") for each in (branch, base)):
+    if not all(site.git("for-each-ref", site.ref_of(each)) for each in (branch, base)):
         raise Refusal(422, "Validation Failed", errors=[{"code": "invalid", "field": "head"}])
     if (branch, base) in [(each.get("branch"), each.get("base")) for each in call.in_state()]:
         raise invalid(f"A pull request already exists for {branch}.")
-    if not site.git("rev-list", "-1", f"{base}..{branch}"):
+    if not site.git("rev-list", "-1", f"{base}..{site.ref_of(branch)}"):
         raise invalid(f"No commits between {base} and {branch}")
     number = site.open_request(branch, base, user=call.user)
     site.edit_issue(number, title=call.body["title"], body=call.body["body"])

@@ -98,8 +98,10 @@ class Shapes:
             | {"html_url": f"{self.page(issue)}#issuecomment-{comment['id']}"}
         )
 
-    def _end(self, branch, commit):
+    def _end(self, branch, commit, fork=""):
         repository = self.repository()
+        if fork:
+            repository |= {"id": 9, "owner": repository["owner"] | {"login": fork}}
         owner = repository["owner"]
         label = f"{owner['login']}:{branch}"
         return {"label": label, "ref": branch, "sha": commit, "repo": repository, "user": owner}
@@ -112,7 +114,8 @@ class Shapes:
             | _all("additions changed_files commits deletions review_comments", 0)
             | _all("auto_merge mergeable merged_by", None)
             | {"_links": self._hrefs(f"self {related}"), "mergeable_state": "unknown"}
-            | {"head": self._end(pull["branch"], head), "base": self._end(pull["base"], head)}
+            | {"head": self._end(pull["branch"], head, pull["fork"])}
+            | {"base": self._end(pull["base"], head)}
             | {"merged": bool(pull["merged_at"]), "merged_at": pull["merged_at"]}
             # GitHub has a trial merge for a request that isn't merged.
             | {"merge_commit_sha": pull["merge_commit"] or "f" * 40, "maintainer_can_modify": False}

@@ -119,11 +119,21 @@ class Site(ABC):
 
     @abstractmethod
     def open_request(self, branch, base="main", *, user="ada"):
-        """Returns its number."""
+        """Returns its number. A fork's branch is OWNER:BRANCH."""
 
     @abstractmethod
     def review(self, number, verdict, body="", *, user="owen", lines=()):
-        """`verdict` is approved, changes_requested or commented. A line is (path, number, text)."""
+        """`verdict` is approved, changes_requested or commented. A line is (path, number, text).
+
+        Returns its id.
+        """
+
+    @abstractmethod
+    def dismiss(self, number, review): ...
+
+    @abstractmethod
+    def fork(self, clone, user):
+        """Make the user's fork, as the clone's remote `fork`."""
 
     @abstractmethod
     def report(self, commit, job, state, summary=""):
@@ -135,3 +145,6 @@ class Site(ABC):
 
     @abstractmethod
     def close_request(self, number): ...
+
+    @abstractmethod
+    def reopen_request(self, number): ...

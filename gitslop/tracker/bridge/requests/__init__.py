@@ -1,0 +1,1 @@
+"""Merge requests: opening them, and acting on their reviews, CI and end."""
