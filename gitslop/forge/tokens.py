@@ -11,13 +11,9 @@ from gitslop.caller import programs
 from gitslop.forge.address import Address, is_loopback, is_run_by_github
 from gitslop.forge.errors import BadToken
 from gitslop.git import run
+from gitslop.git.forge_tokens import ENTERPRISE, GITEA, GITHUB, VARIABLES
 from gitslop.git.location import Location
 from gitslop.git.remote import network_deadline
-
-_GITHUB = ("GH_TOKEN", "GITHUB_TOKEN")
-_ENTERPRISE = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
-_GITEA = ("GITEA_TOKEN",)
-VARIABLES = (*_GITHUB, *_ENTERPRISE, *_GITEA)
 
 
 @dataclass(frozen=True)
@@ -39,16 +35,16 @@ class Token:
 def _variables(address: Address) -> tuple[str, ...]:
     """Return the variables whose token is meant for this host."""
     if address.kind == "gitea":
-        return _GITEA
+        return GITEA
+    is_public, named = is_run_by_github(address.site), os.environ.get("GH_HOST", "").lower()
     # An API at the root of a local port is a relay to github.com. Enterprise's is at /api/v3.
-    is_relay = is_loopback(address.api) and not urlsplit(address.api).path
-    is_public = is_run_by_github(address.site) or is_relay
-    is_named = os.environ.get("GH_HOST", "").lower() in ("", address.site)
-    enterprise = _ENTERPRISE if is_named and not is_public else ()
+    is_enterprise = not (is_public or (is_loopback(address.api) and not urlsplit(address.api).path))
+    enterprise = ENTERPRISE if is_enterprise and named in ("", address.site) else ()
     # A workflow's token belongs to the server that runs it, which may be any forge.
     runner = urlsplit(os.environ.get("GITHUB_SERVER_URL", "")).netloc.lower()
-    is_own = runner == address.site or (is_public and runner in ("", "github.com"))
-    return enterprise + (_GITHUB if is_own else ())
+    is_usual = is_public or is_loopback(address.api) or named == address.site
+    is_own = runner == address.site or (is_usual and runner in ("", "github.com"))
+    return enterprise + (GITHUB if is_own else ())
 
 
 def _from_gh(location: Location, address: Address) -> Token | None:
@@ -90,9 +86,13 @@ def find(location: Location, address: Address) -> Token:
     token = next(given, None) or _from_gh(location, address) or _from_git(location, address)
     if token is None:
         ways = [f"set {name}" for name in names[:1]]
+        if not (names or is_run_by_github(address.site)):
+            ways = [f"set GH_HOST={address.site} and {ENTERPRISE[0]}"]
         ways += [f"run `gh auth login --hostname {address.site}`"] * (address.kind == "github")
         ways += ["store one in git's credential helper"]
-        raise BadToken(f"there is no token for {address.site}; {', or '.join(ways)}")
+        unused = [name for name in GITHUB if os.environ.get(name) and name not in names]
+        why = f" ({unused[0]} is taken to be another host's)" if unused else ""
+        raise BadToken(f"there is no token for {address.site}{why}; {', or '.join(ways)}")
     if token.user is None and not re.fullmatch("[!-~]+", token.secret):
         raise BadToken(f"the token from {token.source} has spaces or odd characters; copy it again")
     return token

@@ -169,6 +169,7 @@ def test_an_unsafe_address_is_refused(solo, api, words):
 
 PUBLIC = Address("github", "https://api.github.com", "owen/shop")
 ENTERPRISE = Address("github", "https://git.invalid/api/v3", "owen/shop")
+LOCAL = Address("github", "http://127.0.0.1:1/api/v3", "owen/shop")
 GITEA = Address("gitea", "https://git.invalid/api/v1", "owen/shop")
 ELSEWHERE = {"GITHUB_SERVER_URL": "https://git.invalid"}
 
@@ -184,6 +185,9 @@ ELSEWHERE = {"GITHUB_SERVER_URL": "https://git.invalid"}
         (ENTERPRISE, tokens.VARIABLES, {"GH_HOST": "other.invalid"}, "gh for git.invalid"),
         (ENTERPRISE, ["GH_TOKEN", "GITHUB_TOKEN"], {}, "gh for git.invalid"),
         (ENTERPRISE, ["GITHUB_TOKEN"], ELSEWHERE, "GITHUB_TOKEN"),
+        (ENTERPRISE, ["GH_TOKEN"], {"GH_HOST": "git.invalid"}, "GH_TOKEN"),
+        (LOCAL, ["GH_TOKEN"], {}, "GH_TOKEN"),
+        (LOCAL, tokens.VARIABLES, {}, "GH_ENTERPRISE_TOKEN"),
         (GITEA, tokens.VARIABLES, {}, "GITEA_TOKEN"),
         (GITEA, ["GH_TOKEN", "GITHUB_TOKEN"], {}, "helper for git.invalid"),
     ],
@@ -203,6 +207,10 @@ def test_each_host_gets_only_its_own_token(solo, gh, monkeypatch, address, names
 def test_without_a_usable_token_nothing_prompts(solo, gh, monkeypatch):
     monkeypatch.setenv("GIT_ASKPASS", "echo")
     with pytest.raises(errors.BadToken, match="set GH_ENTERPRISE_TOKEN, or run `gh auth login"):
+        tokens.find(solo.api().location, ENTERPRISE)
+    monkeypatch.setenv("GH_TOKEN", "public")
+    monkeypatch.setenv("GH_HOST", "other.invalid")
+    with pytest.raises(errors.BadToken, match=r"GH_TOKEN is taken .* set GH_HOST=git\.invalid and"):
         tokens.find(solo.api().location, ENTERPRISE)
     monkeypatch.setenv("GITEA_TOKEN", "one\ntwo")
     with pytest.raises(errors.BadToken, match="from GITEA_TOKEN has spaces"):

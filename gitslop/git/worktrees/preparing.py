@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gitslop.errors import Refused
-from gitslop.git import run
+from gitslop.git import forge_tokens, run
 from gitslop.git.location import Location
 from gitslop.git.worktrees import included, submodules
 
@@ -59,7 +59,7 @@ def run_setup(clone: Location, tree: Location, execute: Execute) -> None:
         return
     edited = ("diff", "--name-only", "--ignore-submodules=dirty", "HEAD", "--")
     before = run.git(tree, *edited).splitlines()
-    if code := execute(["sh", "-c", command], tree.cwd):
+    if code := execute(forge_tokens.shell_without(clone, command), tree.cwd):
         raise SetupFailed(f"slop.run.setup failed in a new worktree, with exit code {code}")
     if changed := sorted({*run.git(tree, *edited).splitlines()} - {*before}):
         raise SetupFailed(

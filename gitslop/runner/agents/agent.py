@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from gitslop.git import permissions
+from gitslop.git import forge_tokens, permissions
 from gitslop.git.location import Location
 from gitslop.machine import processes
 from gitslop.machine.program import Program
@@ -16,7 +16,6 @@ from gitslop.runner.agents import grants
 from gitslop.runner.agents.faults import Fault
 from gitslop.runner.agents.providers import LIMIT_EXIT_CODE, Provider
 from gitslop.runner.agents.reports import AgentReport
-from gitslop.tracker.bridge import connection
 from gitslop.tracker.core.workspace import Workspace
 
 
@@ -117,7 +116,7 @@ class Agent:
             "budget": [] if self.budget is None else [f"{self.budget:.2f}"],
         }
         command = self.provider.command(prompt, values)
-        env = connection.blanked_tokens(self.worktree) | env
+        env = forge_tokens.blanked(self.worktree) | env
         # That variable keeps the session-start hook from repeating the prompt's context pack.
         return command._replace(env={**command.env, **env, "SLOP_BRIEFED": "1"})
 

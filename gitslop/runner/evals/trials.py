@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from gitslop.errors import BadInput
-from gitslop.git import run
+from gitslop.git import forge_tokens, run
 from gitslop.git.location import Location
 from gitslop.git.remote import REF
 from gitslop.machine import processes
@@ -141,7 +141,7 @@ class TrialRunner:
         passed = None
         if self.check and ended in ("exited", "time limit"):
             with suppress(_Interrupted):
-                command = Program(shell(self.check), env)
+                command = Program(shell(self.check), forge_tokens.blanked(self.location) | env)
                 log = folder / f"{stem}-check.log"
                 code = processes.supervise(command, copy.cwd, log, marker, self.limit, self._watch)
                 passed = code == 0 and bool(changes)

@@ -1,17 +1,15 @@
 """The forge that this clone is connected to. That is in git's configuration, never the tracker."""
 
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import cast, get_args
 
 from gitslop.errors import Refused
-from gitslop.forge import opening, tokens
+from gitslop.forge import opening
 from gitslop.forge.address import Address, Kind
 from gitslop.forge.errors import Moved, RateLimited, TimedOut
 from gitslop.forge.interface import Forge
-from gitslop.git import run
-from gitslop.git.location import Location
+from gitslop.git import forge_tokens, run
 from gitslop.git.remote import network_deadline
 from gitslop.store import lock
 from gitslop.store.failures import explaining_write_failures
@@ -20,7 +18,7 @@ from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.remote import exchange
 
 # One value, so that a crash can't leave one forge's address with another's repository.
-_KEY = "slop.forge"
+_KEY = forge_tokens.CONNECTION
 _DEADLINES_TO_QUEUE = 6
 
 
@@ -36,12 +34,6 @@ def address(workspace: Workspace) -> Address | None:
     """Return the connected forge's address, if there is one. It asks nobody."""
     saved = _saved(workspace)
     return saved and saved[0]
-
-
-def blanked_tokens(location: Location) -> dict[str, str]:
-    """Return the variables that hide the bridge's token from an agent, in a connected clone."""
-    names = tokens.VARIABLES if location.config.get(_KEY) else ()
-    return {name: "" for name in names if name in os.environ}
 
 
 def save(workspace: Workspace, address: Address, repository_id: int) -> None:

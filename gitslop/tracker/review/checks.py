@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 from gitslop.errors import BadInput, Refused
-from gitslop.git import run
+from gitslop.git import forge_tokens, run
 from gitslop.git.location import Location, unbound_environment
 from gitslop.git.remote import without_credentials
 from gitslop.git.worktrees.preparing import Execute
@@ -56,7 +56,8 @@ def run_once(
     """Run the command. `slop.check` is local configuration, so the result only names it."""
     began = time.monotonic()
     text = command.strip() if isinstance(command, str) else shlex.join(command)
-    code = execute(["sh", "-c", command] if isinstance(command, str) else command, top / below_top)
+    argv = forge_tokens.shell_without(location, command) if isinstance(command, str) else command
+    code = execute(argv, top / below_top)
     result = events.StoredCheck(
         command=without_credentials(text),
         exit_code=code if code >= 0 else 128 - code,

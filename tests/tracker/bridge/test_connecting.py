@@ -77,3 +77,14 @@ def test_doctor_checks_the_connection(site):
     assert "refuses the token" in finding.problem
     assert finding.fix == "replace it"
     assert ada.api(offline=True).doctor().findings == []
+
+
+def test_checks_and_set_up_commands_get_no_token(site, monkeypatch):
+    ada = site.clone()
+    ada.api().new("Login")
+    monkeypatch.setenv("GITEA_TOKEN", "private")
+    for key in ("slop.check", "slop.run.setup"):
+        ada.git("config", key, 'test -z "$GITEA_TOKEN"')
+    assert ada.api().check("login", scratch=True).passed
+    ada.api().forge_disconnect()
+    assert not ada.api().check("login").passed
