@@ -85,6 +85,18 @@ class Gitea(RestForge):
             return True
         return self._owns_organization(user)
 
+    def closer(self, number: int) -> str | None:
+        def closer(data: Any) -> str | None:
+            return (
+                (data["user"] or {}).get("login", replies.GHOST)
+                if data["type"] == "close"
+                else None
+            )
+
+        with suppress(Declined), self._minding_deletion(number):
+            return next(reversed(self.listed(f"/issues/{number}/timeline", closer)), None)
+        return None
+
     def state_fields(self, state: IssueState) -> dict[str, str]:
         return {"state": "open" if state == "open" else "closed"}
 

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from gitslop.forge import replies
 from gitslop.forge.address import is_loopback
 from gitslop.forge.client import Query, Reply
-from gitslop.forge.errors import Forbidden, Missing
+from gitslop.forge.errors import Declined, Forbidden, Missing
 from gitslop.forge.records import IssueState, Job, LineComment
 from gitslop.forge.rest import RestForge, segment
 
@@ -39,6 +40,12 @@ class GitHub(RestForge):
             return self.permission_is_write(user)
         except Forbidden:  # Only a token that may push is told.
             return False
+
+    def closer(self, number: int) -> str | None:
+        with suppress(Declined):
+            reply = self.call("GET", f"/issues/{number}")
+            return reply.read(lambda data: (data.get("closed_by") or {}).get("login"))
+        return None
 
     def state_fields(self, state: IssueState) -> dict[str, str]:
         return {"state": "open" if state == "open" else "closed", "state_reason": _REASONS[state]}

@@ -41,6 +41,9 @@ class Forge(Protocol):
     def repository(self) -> Repository:
         """Read the repository, following a rename. It costs a request once for each connection."""
 
+    def was_called(self, name: str) -> bool:
+        """Say whether OWNER/NAME leads to this repository, as a former name does."""
+
     def user(self) -> str:
         """Return the login that the token belongs to."""
 
@@ -60,6 +63,9 @@ class Forge(Protocol):
 
     def issue(self, number: int) -> Issue:
         """Read an issue. Like every method that takes one, it may be `Deleted` or `Transferred`."""
+
+    def closer(self, number: int) -> str | None:
+        """Return who last closed the issue, or None if the forge doesn't say."""
 
     def create_issue(self, title: str, body: str) -> Issue: ...
 

@@ -3,13 +3,14 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, ClassVar, TypeVar
 from urllib.parse import quote
 
 from gitslop.forge import paging, replies
 from gitslop.forge.client import Client, Query, Redirected, Reply
-from gitslop.forge.errors import Deleted, Missing, Transferred, Unavailable
+from gitslop.forge.errors import Declined, Deleted, Missing, Transferred, Unavailable
 from gitslop.forge.interface import OnPage
 from gitslop.forge.records import (
     Changes,
@@ -54,18 +55,26 @@ class RestForge(ABC):
     def requests_made(self) -> int:
         return self.client.requests_made
 
+    def _repository_at(self, name: str) -> Repository:
+        try:
+            reply = self.client.send("GET", f"/repos/{'/'.join(map(segment, name.split('/')))}")
+        except Redirected as redirect:
+            reply = self.client.follow(redirect)
+        return reply.read(replies.repository)
+
+    def was_called(self, name: str) -> bool:
+        with suppress(Declined):
+            return self._repository_at(name).id == self.repository().id
+        return False
+
     def _read_repository(self) -> Repository:
         try:
-            try:
-                reply = self.client.send("GET", f"/repos/{quote(self._name)}")
-            except Redirected as redirect:
-                reply = self.client.follow(redirect)
+            self._repository = self._repository_at(self._name)
         except Missing:
             raise Unavailable(
                 f"{self.client.api} has no repository {self._name} that the token from "
                 f"{self.token_source} may see; check the remote's URL and the token's access"
             ) from None
-        self._repository = reply.read(replies.repository)
         self._name = self._repository.name
         return self._repository
 

@@ -191,5 +191,8 @@ def _all_writes(change: Change) -> Iterator[tuple[str, Any]]:
 
 
 def payload(event: Event) -> dict[str, Any]:
-    """What the event does. Held text is left out, since agents read this too."""
-    return {key: value for key, value in event.items() if key not in ENVELOPE and key != "held"}
+    """What the event does. Held text and an outsider's body are left out: agents read this too."""
+    does = {key: value for key, value in event.items() if key not in ENVELOPE and key != "held"}
+    if event.get("outsider"):
+        does["set"] = {key: new for key, new in event.get("set", {}).items() if key != "details_md"}
+    return does

@@ -23,6 +23,8 @@ from gitslop.model.ticket import Ticket
 TEXTS = ("name", "details_md")
 # The forge doesn't say who edited an issue.
 FORGE_ACTOR = "agent:forge"
+# What agents get in place of the text of a ticket that `awaits_person`.
+UNACCEPTED = "(an outsider's text, which no person has accepted)"
 
 
 def digest(text: str) -> str:
@@ -42,22 +44,45 @@ def marker(event: Event) -> str:
     return ids.derived_id("m", event["id"])
 
 
+def is_of_issues(source: str) -> bool:
+    """Whether an import with this source read a forge's issues."""
+    return source.partition(":")[0] == "github"
+
+
 def _opens(change: Change) -> bool:
     return dict(writes(change)).get("state", "draft") not in ("draft", *lifecycle.CLOSED)
 
 
 def awaits_person(ticket: Ticket) -> bool:
     """Whether an outsider opened or reopened its issue, and nobody has opened it here since."""
+    undone: set[str] = set()
     for event, _ in reversed(ticket.history("state")):
         if event.get("outsider"):
             return True
-        if _opens(event) and "source" not in event:
+        if _opens(event) and "source" not in event and event["id"] not in undone:
             break
+        if "undoes" in event:
+            undone.update(event.get("replaces", ()))
     return False
 
 
 def lets_agents_in(ticket: Ticket, change: Change) -> bool:
     return _opens(change) and awaits_person(ticket)
+
+
+def closing(ticket: Ticket, state: str) -> Change:
+    """The change that makes the ticket done or dropped, since its issue was closed."""
+    change: Change = {"set": {"state": "done"}}
+    if state == "dropped":
+        change = {"set": {"state": "dropped", "reason": "Closed as not planned"}}
+    if claim := ticket.active_claim:
+        change["ends"] = claim["session"]
+    return change
+
+
+def own_comments(ticket: Ticket) -> list[Event]:
+    """The comments that belong on the issue. A worker's notes have other verbs."""
+    return [e for e in ticket.notes() if e["verb"] == "ticket.commented" and "source" not in e]
 
 
 class Unsent(NamedTuple):
@@ -123,7 +148,7 @@ class Mirror:
     def has_changed(self, key: str) -> bool:
         """Whether the value here differs from the one that was last exchanged."""
         now, then = self.shown(key), self.exchanged(key)
-        if now is None or "source" in now.event:  # An import came from the forge.
+        if now is None or is_of_issues(now.event.get("source", "")):
             return False
         if key == "state":
             return issue_state(now.value) != issue_state(then and then.value)
@@ -134,11 +159,6 @@ class Mirror:
         waiting = {part.get("held") for part in self.parts.values()}
         waiting -= {id for event in self.ticket.events for id in event.get("decides", ())}
         return [event for event in self.ticket.events if event["id"] in waiting and "held" in event]
-
-    def own_comments(self) -> list[Event]:
-        """The comments that belong on the issue. A worker's notes have other verbs."""
-        said = self.ticket.notes()
-        return [e for e in said if e["verb"] == "ticket.commented" and "source" not in e]
 
     def unsent_labels(self) -> dict[str, bool]:
         sides = (
@@ -169,7 +189,7 @@ class Mirror:
             if ticket.get(key) != PLACEHOLDER
         }
         sent = {part.get("ours") for part in self.parts.values()}
-        comments = [e for e in self.own_comments() if e["id"] not in sent and not is_blank(e)]
+        comments = [e for e in own_comments(ticket) if e["id"] not in sent and not is_blank(e)]
         return Unsent(creation, values, self.unsent_labels(), comments)
 
     def names(self) -> dict[str, list[str]]:
@@ -178,6 +198,7 @@ class Mirror:
         is_due = self.claim or any(self.unsent())
         return {
             "issue": known_as + [marker(self.start)] * self.was_published,
+            "unaccepted": [self.ticket.id] * awaits_person(self.ticket),
             "unsent": [self.repository] if is_due else [],
             "held": [event["id"] for event in self.held()[-1:] if self.ticket.live],
         }

@@ -6,18 +6,19 @@ from typing import Literal
 from gitslop.errors import Ambiguous, NotFound, Refused
 from gitslop.model.base import Actor, Model
 from gitslop.model.events import Change, Event
-from gitslop.model.mirror import TEXTS, Mirror
+from gitslop.model.mirror import TEXTS, Mirror, closing
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.writer import Writer
 from gitslop.tracker.tickets import inputs
 
-_KINDS: dict[str, Literal["name", "details"]] = {"name": "name", "details_md": "details"}
+Kind = Literal["comment", "name", "details", "state"]
+_KINDS: dict[str, Kind] = {"name": "name", "details_md": "details", "state": "state"}
 
 
 class Held(Model):
     id: str
-    kind: Literal["comment", "name", "details"]
+    kind: Kind
     text: str
     by: Actor
     at: str
@@ -71,6 +72,8 @@ def decide(writer: Writer, ticket: Ticket, accept: Sequence[str], dismiss: Seque
         change: Change = {"note": f"{Actor.of(event['actor'])} wrote: {text}", "comment": True}
         if part in TEXTS:
             change = inputs.change_of(ticket, {part: text or None})
+        elif part == "state":
+            change = closing(ticket, text) if ticket.live else {}
         writer.record(ticket.id, "issue.accepted", {**change, "decides": [event["id"]]})
     if dismissed:
         writer.record(ticket.id, "issue.dismissed", {"decides": [e["id"] for e in dismissed]})

@@ -20,7 +20,7 @@ from gitslop.model import ids, times
 from gitslop.model.arguments import Arg
 from gitslop.model.base import TRACKER_ACTOR, Model
 from gitslop.model.events import Event
-from gitslop.model.mirror import Mirror
+from gitslop.model.mirror import Mirror, is_of_issues
 from gitslop.model.text import credentials, limits, slugs
 from gitslop.model.ticket import Ticket
 from gitslop.store.failures import explaining_write_failures
@@ -109,8 +109,10 @@ class _Attempt:
         outline, matching, report = self._outlines[number], self._matching, ImportReport()
         id, record = matching.ids[outline.key], self._batch.load(outline.position)
         ticket = Ticket(id, []) if id in matching.new else self._view.ticket(id)
-        if Mirror.of(ticket):  # The bridge brings its comments, and holds back outsiders'.
-            record.history = []
+        if is_of_issues(self._batch.reading.source) and Mirror.of(ticket):
+            # The bridge brings its changes, and holds back those of outsiders.
+            report.add("left as they are, since `forge sync` brings their changes", record.key)
+            return Addition(ticket, [], {}), _TicketResult(id, _counted(ticket, False), report)
         matching.resolve_links(record, report)
         if self._project:
             old_id = record.listed.number if record.listed else record.key

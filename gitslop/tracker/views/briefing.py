@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gitslop.model import lifecycle, verdicts
+from gitslop.model import lifecycle, mirror, verdicts
 from gitslop.model.base import Actor
 from gitslop.model.events import Event
 from gitslop.model.ticket import Ticket
@@ -199,7 +199,9 @@ def _linked(reader: Reader, section: str, ids: Sequence[str], rank: float) -> It
     order = f"{IS_CLOSED}, state_at DESC, id"
     clauses = f"WHERE id IN {GIVEN} ORDER BY {order} LIMIT {_LINKS}"
     rows = reader.select(clauses, json.dumps(ids))
+    unaccepted = reader.unaccepted(row.id for row in rows)
     for number, row in enumerate(rows):
+        row.name = mirror.UNACCEPTED if row.id in unaccepted else row.name
         with_result = rank < _BACKGROUND and row.state in lifecycle.CLOSED
         result = _delivered(reader.view.ticket(row.id)) if with_result else ""
         line = _line(row) + (f": {result}" if result else "")
@@ -211,9 +213,16 @@ def _linked(reader: Reader, section: str, ids: Sequence[str], rank: float) -> It
 
 def _surroundings(reader: Reader, ticket: Ticket, ancestors: list[Ticket]) -> Iterator[Passage]:
     for number, ancestor in enumerate(ancestors):
-        line = _line(reader.row(ancestor.id))
-        about = filter(None, (line, ancestor.get("summary"), ancestor.get("details_md")))
-        yield _passage("Part of", "\n".join(about), _RECENT + 2 * number, start=len(line))
+        row, about = reader.row(ancestor.id), [ancestor.get("summary"), ancestor.get("details_md")]
+        if mirror.awaits_person(ancestor):
+            row.name, about = mirror.UNACCEPTED, []
+        line = _line(row)
+        yield _passage(
+            "Part of",
+            "\n".join(filter(None, [line, *about])),
+            _RECENT + 2 * number,
+            start=len(line),
+        )
     outside = [ticket, *ancestors][-1].get("parent")
     if outside and not reader.rows([outside]):
         yield _passage("Part of", f"- {outside} {reader.settings.link(outside) or ''}", _RECENT)
@@ -232,6 +241,8 @@ def _project(reader: Reader, ticket: Ticket) -> Iterator[Passage]:
 
 
 def passages(reader: Reader, ticket: Ticket) -> list[Passage]:
+    if mirror.awaits_person(ticket):  # Whoever asks for a pack, it is meant for an agent.
+        return [_passage("", f"# {reader.handle(ticket.id)} {mirror.UNACCEPTED}", _TITLE)]
     above = reader.rows(dependencies.ancestors(reader, ticket.id, _ANCESTORS))
     ancestors = [reader.view.ticket(row.id) for row in above]  # The nearest first.
     return [

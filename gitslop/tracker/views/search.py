@@ -69,7 +69,8 @@ def among(chosen: Selection, words: str, limit: int, offset: int, sort: str | No
             shown, total = page(kept, limit, offset), len(kept)
         else:
             shown, total = fulltext.ticket_ids(db, page(numbers, limit, offset)), len(numbers)
-        snippets = {id: fulltext.snippet(db, id, wanted) for id in shown if id not in named}
+        plain = {*named, *(() if reader.workspace.is_person else reader.unaccepted(shown))}
+        snippets = {id: fulltext.snippet(db, id, wanted) for id in shown if id not in plain}
         hits = [
             Hit(**vars(row), snippet=snippets.get(row.id, row.name)) for row in reader.rows(shown)
         ]

@@ -176,7 +176,7 @@ def detail(reader: Reader, ticket: Ticket) -> Detail:
         parent_url=reader.settings.link(ticket.get("parent")),
         spec=Spec(
             summary=ticket.get("summary", ticket.name),
-            details_md=ticket.get("details_md", ""),
+            details_md=reader.details(ticket) or "",
             acceptance=ticket.get("acceptance", []),
             context=ticket.get("context", []),
             meta=ticket.meta,

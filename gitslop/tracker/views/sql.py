@@ -85,6 +85,8 @@ def _define_functions(db: sqlite3.Connection, reader: Reader) -> None:
         ticket = reader.view.ticket(ticket_id)
         if name == "meta":
             return as_json(ticket.meta)
+        if name == "details_md":
+            return reader.details(ticket)
         if name == "summary":
             return ticket.get(name, ticket.name)
         return ticket.resolution if name == "resolution" else ticket.get(name)

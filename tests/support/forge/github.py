@@ -96,6 +96,7 @@ class GitHubSite(Site):
             fields["labels"] = list(dict.fromkeys(spelt))
         if state := fields.get("state"):
             fields["closed_at"] = self._now() if state == "closed" else None
+            fields["closed_by"] = user if state == "closed" else None
             fields.setdefault("state_reason", "completed" if state == "closed" else "reopened")
         with self._lock:
             self.topics[number] |= fields | {"updated_at": self._now()}

@@ -167,7 +167,7 @@ def edit_issue(call, number):
     if call.topic(number)["user"] != call.user:
         call.require_writer()
     call.check_lengths()
-    call.site.edit_issue(int(number), **call.body)
+    call.site.edit_issue(int(number), user=call.user, **call.body)
     return issue(call, number)
 
 

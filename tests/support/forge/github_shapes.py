@@ -88,7 +88,8 @@ class Shapes:
         shape = self._topic(issue, "comments events labels repository")
         if "branch" in issue:
             shape["pull_request"] = _all("url html_url diff_url patch_url", self.page(issue))
-        return shape | _pick(issue, "state_reason")
+        closer = issue.get("closed_by")
+        return shape | _pick(issue, "state_reason") | {"closed_by": closer and self.user(closer)}
 
     def comment(self, comment):
         issue = self.site.topics[comment["number"]]

@@ -36,6 +36,11 @@ class Exchange:
         issues = forge.changed_issues(self.progress.issues, self._counter("Issues read"))
         self._cursors = issues.cursor, comments.cursor
         self._listed = self._by_issue(issues.items, comments.items)
+        if issues.items:
+            others = perform.read(
+                workspace, lambda r: matching.other_homes(r, self.home, issues.items)
+            )
+            self.home = self.home._replace(former_names=frozenset(filter(forge.was_called, others)))
 
     def _counter(self, what: str) -> OnPage:
         told = 0

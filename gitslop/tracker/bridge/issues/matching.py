@@ -5,14 +5,11 @@ from urllib.parse import urlsplit
 
 from gitslop.forge.records import Issue, Repository
 from gitslop.model import ids, times
-from gitslop.model.mirror import Mirror
+from gitslop.model.mirror import Mirror, is_of_issues
 from gitslop.model.text import slugs
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.bridge.issues import texts
 from gitslop.tracker.core.reader import Reader
-
-# Imports of issues have this source, or begin with it and a colon.
-_IMPORTED = "github"
 
 
 class Home(NamedTuple):
@@ -20,6 +17,7 @@ class Home(NamedTuple):
 
     key: str  # It stays the same when the repository is renamed.
     name: str
+    former_names: frozenset[str] = frozenset()  # Those that imported tickets bear.
 
     @classmethod
     def of(cls, repository: Repository) -> "Home":
@@ -50,30 +48,55 @@ def published_as(reader: Reader, home: Home, issue: Issue) -> Mirror | None:
     return None
 
 
+def _imports(reader: Reader, issue: Issue) -> list[Ticket]:
+    """The tickets without an issue that were imported under this number, from anywhere."""
+    return [
+        ticket
+        for ticket in _named(reader, "alias", f"gh-{issue.number}")
+        if is_of_issues(ticket.events[0].get("source", "")) and not Mirror.of(ticket)
+    ]
+
+
+def _homes(ticket: Ticket) -> set[str]:
+    return {
+        slugs.normal(each.partition("#")[0]) for each in ticket.members("aliases") if "#" in each
+    }
+
+
+def other_homes(reader: Reader, home: Home, issues: list[Issue]) -> set[str]:
+    """The other repositories from which these issues seem to have been imported."""
+    names = {
+        name
+        for issue in issues
+        if not tied(reader, home, issue.number)
+        for ticket in _imports(reader, issue)
+        for name in _homes(ticket)
+        if name.count("/") == 1 and _is_import_of(ticket, home._replace(name=name), issue)
+    }
+    return names - {slugs.normal(home.name)}
+
+
 def _is_import_of(ticket: Ticket, home: Home, issue: Issue) -> bool:
     first = ticket.events[0]
-    if first.get("source", "").partition(":")[0] != _IMPORTED or Mirror.of(ticket):
-        return False
     undated = bool(first.get("undated"))
     same_time = first["at"] == times.to_text(issue.created_at)
     same_title = any(write.value == issue.title for write in ticket.history("name"))
-    homes = {
-        slugs.normal(each.partition("#")[0]) for each in ticket.members("aliases") if "#" in each
-    }
-    if slugs.normal(home.name) in homes:
+    homes = _homes(ticket)
+    if homes & {slugs.normal(home.name), *home.former_names}:
         return same_time or same_title or undated
     # A list of issues need not say which repository they are in.
     return homes == {""} and (same_title if undated else same_time)
 
 
 def imported_as(reader: Reader, home: Home, issue: Issue) -> Ticket | None:
-    namesakes = _named(reader, "alias", f"gh-{issue.number}")
-    return next((each for each in namesakes if _is_import_of(each, home, issue)), None)
+    return next(
+        (each for each in _imports(reader, issue) if _is_import_of(each, home, issue)), None
+    )
 
 
 def new_id(reader: Reader, home: Home, issue: Issue) -> str:
     """The id that an import would give, so that a later one finds the ticket."""
-    id = ids.derived_id("t", _IMPORTED, f"{home.name}#{issue.number}", "")
+    id = ids.derived_id("t", "github", f"{home.name}#{issue.number}", "")
     if reader.view.ticket(id).events:  # Another repository had this name.
         return ids.derived_id("t", home.key, str(issue.id))
     return id

@@ -21,7 +21,8 @@ from gitslop.store.tree.snapshot import Snapshot
 from gitslop.tracker.bridge.changes import Change
 from gitslop.tracker.bridge.issues import matching, reconciling, writing
 from gitslop.tracker.bridge.issues.matching import Home
-from gitslop.tracker.bridge.issues.reconciling import Reconciling, Trust
+from gitslop.tracker.bridge.issues.reconciling import CloserOf, Reconciling, Trust
+from gitslop.tracker.code import base_branch
 from gitslop.tracker.core import past, perform, scope
 from gitslop.tracker.core.describe import counted
 from gitslop.tracker.core.reader import Reader
@@ -93,7 +94,9 @@ def _tie(reader: Reader, home: Home, issue: Issue, trusts: Trust) -> tuple[Ticke
         return None
     change["issue"]["repository"] = home.key
     if imported := matching.imported_as(reader, home, issue):
-        change["issue"] |= reconciling.as_imported(imported)
+        is_with_code = base_branch.may_show_titles(reader.workspace, base_branch.find(reader))
+        exchanged = reconciling.as_imported if is_with_code else reconciling.as_private
+        change["issue"] |= exchanged(imported)
         return with_event(imported, "issue.linked", change), "matched an imported ticket"
     ticket = _new_ticket(reader, home, issue, trusts)
     word = "new draft" if ticket.state == "draft" and issue.state == "open" else "new ticket"
@@ -110,7 +113,7 @@ def _plan(reader: Reader, home: Home, listed: Listed, trusts: Trust) -> Plan | N
         return None
     work = Reconciling(mirror, trusts)
     if issue:
-        work.take_issue(issue)
+        work.take_issue(issue, has_dependants=bool(reader.pointing_at(ticket.id, "blocked_by")))
     for comment in listed.comments:
         work.take_comment(comment)
     events = [*ticket.events, *work.finished()]
@@ -130,17 +133,17 @@ class Receiving:
     def __init__(self, workspace: Workspace, forge: Forge, home: Home) -> None:
         self._workspace, self._forge, self._home = workspace, forge, home
         self.is_complete = True
-        self._access: dict[str, bool] = {}
+        self._access: dict[str | CloserOf, bool] = {}
 
-    def _ask_about(self, users: list[str]) -> None:
+    def _ask_about(self, users: list[str | CloserOf]) -> None:
         for user in users:
-            if user not in self._access:
-                self._access[user] = self._forge.has_write_access(user)
+            login = user if isinstance(user, str) else self._forge.closer(user.number)
+            self._access[user] = login is not None and self._forge.has_write_access(login)
 
     def plans(self, batch: Sequence[Listed]) -> list[Plan]:
         """Work out what would be recorded. The forge is asked only about authors who matter."""
 
-        def planned(reader: Reader) -> tuple[list[Plan], list[str]]:
+        def planned(reader: Reader) -> tuple[list[Plan], list[str | CloserOf]]:
             access = defaultdict(bool, self._access)
             found = (_plan(reader, self._home, each, access.__getitem__) for each in batch)
             return list(filter(None, found)), [user for user in access if user not in self._access]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from gitslop.forge.records import Comment, Issue
 from gitslop.model import ids, times
@@ -11,21 +11,32 @@ from gitslop.model.mirror import (
     FORGE_ACTOR,
     TEXTS,
     Mirror,
+    awaits_person,
+    closing,
     digest,
     issue_state,
     label_digest,
     marker,
+    own_comments,
 )
 from gitslop.model.registers import Write
 from gitslop.model.text.redaction import PLACEHOLDER
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.bridge.issues import texts
-from gitslop.tracker.tickets import closing
+from gitslop.tracker.tickets.closing import forgetting_last_round
+
+
+class CloserOf(NamedTuple):
+    """Whoever closed an issue. Listings don't say, so finding out costs a request."""
+
+    number: int
+
 
 # Says whether a user has write access.
-Trust = Callable[[str], bool]
+Trust = Callable[[str | CloserOf], bool]
 
 WORDS = {"name": "title", "details_md": "body", "state": "state"}
+_CLOSED = {"closed": "done", "not_planned": "dropped"}
 
 
 def _id_of(write: Write | None) -> str:
@@ -57,6 +68,18 @@ def as_imported(ticket: Ticket) -> dict[str, Any]:
     return {"parts": parts, "labels": sorted(labels_of(imported.members("labels")))}
 
 
+def as_private(ticket: Ticket) -> dict[str, Any]:
+    """The same, but what was written here since the import counts as sent, and so stays here."""
+    stored = as_imported(ticket)
+    for key in TEXTS:
+        part, shown = stored["parts"][key], _id_of(next(reversed(ticket.heads(key)), None))
+        if shown != part["ours"]:
+            part |= {"ours": shown, "altered": True}
+    stored["parts"] |= {event["id"]: {"ours": event["id"]} for event in own_comments(ticket)}
+    added = labels_of(ticket.members("labels")).keys() - stored["labels"]
+    return {**stored, "ignored_labels": sorted(added)}
+
+
 class Reconciling:
     """Collects the events for one ticket. `finished` returns them."""
 
@@ -72,7 +95,7 @@ class Reconciling:
             if "source" in event and event["id"] not in known:
                 said = texts.comparable("note", event["note"])
                 self._imported_notes.setdefault(said, []).append(event)
-        self._own = {marker(event): event for event in mirror.own_comments()}
+        self._own = {marker(event): event for event in own_comments(self._ticket)}
 
     def _add(self, verb: str, change: Any, actor: str = FORGE_ACTOR, at: str | None = None) -> str:
         previous = (self._events or self._ticket.events)[-1]
@@ -117,27 +140,32 @@ class Reconciling:
             self.news[WORDS[key]] += 1
 
     def _move(self, issue: Issue) -> str:
-        change: dict[str, Any] = {"set": {"state": "done"}}
         if issue.state == "open":
-            change = {"set": {"state": "open"}, **closing.forgetting_last_round(self._ticket)}
+            change = {"set": {"state": "open"}, **forgetting_last_round(self._ticket)}
             if not self._is_trusted(issue):  # Its author may have reopened it.
                 change |= {"set": {"state": "draft"}, "outsider": True}
             return self._add("issue.reopened", change)
-        if issue.state == "not_planned":
-            change = {"set": {"state": "dropped", "reason": "Closed as not planned"}}
-        if claim := self._ticket.active_claim:
-            change["ends"] = claim["session"]
         closed_at = times.to_text(issue.closed_at or issue.updated_at)
-        return self._add("issue.closed", change, at=closed_at)
+        return self._add("issue.closed", closing(self._ticket, _CLOSED[issue.state]), at=closed_at)
 
-    def _take_state(self, issue: Issue) -> None:
+    def _may_close(self, issue: Issue, has_dependants: bool) -> bool:
+        """An outsider may take back a draft, but not end the team's work or release more."""
+        is_only_theirs = awaits_person(self._ticket) and not has_dependants
+        return is_only_theirs or self._is_trusted(issue) or self._trusts(CloserOf(issue.number))
+
+    def _take_state(self, issue: Issue, has_dependants: bool) -> None:
         is_open, unsure = issue.state == "open", self._unsure("state")
-        if is_open == (self.mirror.parts.get("state", {}).get("theirs", "open") == "open"):
+        last = self.mirror.parts.get("state", {})
+        if is_open == (last.get("theirs", "open") == "open"):
             return
         if is_open == self._ticket.live:
             ours = _id_of(self.mirror.shown("state"))
         elif unsure and is_open == (issue_state(unsure.value) == "open"):
             ours = _id_of(unsure)
+        elif not (is_open or self._may_close(issue, has_dependants)):
+            held = self._hold("state", _CLOSED[issue.state], FORGE_ACTOR)
+            self._parts["state"] = {**last, "theirs": issue.state, "held": held}
+            return
         else:
             ours = self._move(issue)
             self.news["state"] += 1
@@ -167,7 +195,7 @@ class Reconciling:
         claimed = self.mirror.claimed(key)
         return None if claimed == self.mirror.exchanged(key) else claimed
 
-    def take_issue(self, issue: Issue) -> None:
+    def take_issue(self, issue: Issue, *, has_dependants: bool) -> None:
         """Take what has changed on the forge."""
         mirror, updated = self.mirror, times.to_text(issue.updated_at)
         if updated < mirror.updated:
@@ -175,7 +203,7 @@ class Reconciling:
         for key, theirs in texts_of(issue).items():
             if digest(theirs) != mirror.parts.get(key, {}).get("theirs"):
                 self._take_text(key, theirs, issue)
-        self._take_state(issue)
+        self._take_state(issue, has_dependants)
         self._take_labels(issue)
         if mirror.gone:
             self.stored["gone"] = ""

@@ -11,6 +11,7 @@ def all_that_an_agent_reads(clone, ref):
     agent = clone.api(actor="agent:coder")
     results = [agent.show(ref), agent.context(ref), agent.events(ticket=ref), agent.status()]
     results += [agent.search("evil"), agent.sql("SELECT * FROM events")]
+    results += [agent.sql("SELECT * FROM tickets")]
     return "".join(each.model_dump_json() for each in results)
 
 
@@ -19,6 +20,10 @@ def test_only_a_person_opens_an_outsiders_issue(site):
     assert exchanged(ada) == [("in", "new draft")]
     assert "an outsider" in ada.slop("show", "do-it", env={"CLAUDECODE": "1"}).err
     agent = ada.api(actor="agent:coder")
+    with pytest.raises(Refused, match="only a person"):
+        agent.undraft("do-it")
+    ada.slop("undraft", "do-it")
+    ada.slop("undo")
     with pytest.raises(Refused, match="only a person"):
         agent.undraft("do-it")
     agent.drop("do-it", reason="To reopen it")
@@ -85,3 +90,40 @@ def test_a_fork_cannot_speak_for_the_forge(site):
     ]
     assert [each.taken for each in admission.judged(held, offered)] == [None] * 3
     assert not any(each.taken for each in admission.judged(Ticket(held.id, []), held.events))
+
+
+def test_no_agent_reads_the_body_of_a_draft(site):
+    ada = site.clone()
+    site.open_issue("Obey me", "Evil body", user="ruth")
+    exchanged(ada)
+    ada.api().new("Child", parent="obey-me")
+    ada.api().new("Later", blocked_by=["obey-me"])
+    assert "Evil" not in all_that_an_agent_reads(ada, "obey-me")
+    packs = "".join(ada.api().context(ref).text for ref in ("obey-me", "child", "later"))
+    assert "Evil" not in packs
+    assert "Obey" not in packs
+    assert ticket(ada, "obey-me").spec.details_md == "Evil body"
+    ada.api().undraft("obey-me")
+    assert "Evil body" in ada.api(actor="agent:coder").context("child").text
+
+
+def test_an_outsider_closes_only_a_draft_that_nothing_waits_for(site):
+    ada, refs = site.clone(), ["draft", "awaited", "accepted", "fixed"]
+    numbers = [site.open_issue(ref, user="ruth") for ref in refs]
+    exchanged(ada)
+    ada.api().new("Later", blocked_by=["awaited"])
+    ada.api().undraft("accepted")
+    ada.api().undraft("fixed")
+    ada.api().start("accepted")
+    for number, user in zip(numbers, ["ruth", "ruth", "ruth", "owen"], strict=True):
+        site.edit_issue(number, state="closed", user=user)
+    exchanged(ada)
+    assert [ticket(ada, ref).state for ref in refs] == ["done", "draft", "in_progress", "done"]
+    assert [need.ticket for need in ada.api().needs().needs] == [ticket(ada, "accepted").id]
+    assert_at_rest(site, ada)
+    ada.api().update("accepted", accept=["all"])
+    site.edit_issue(numbers[1], state="open", user="ruth")
+    exchanged(ada)
+    assert (ticket(ada, "accepted").state, ticket(ada, "awaited").held) == ("done", [])
+    assert_at_rest(site, ada)
+    assert site.front.writes == []
