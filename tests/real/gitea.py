@@ -209,7 +209,22 @@ class MergeRequest:
         """Wait until the forge has seen the branch's last commit, and found no conflict."""
         ref, head = f"refs/pull/{self.number}/head", self.source.tip(self.branch)
         wait_for(f"{ref} to follow its branch", lambda: self.repository.tip(ref) == head)
-        wait_for(f"{ref} to be mergeable", lambda: self.call("GET")["mergeable"])
+        patient_until = time.monotonic() + 20
+
+        def is_mergeable():
+            if time.monotonic() > patient_until:
+                self._check_again()
+            return self.call("GET")["mergeable"]
+
+        wait_for(f"{ref} to be mergeable", is_mergeable)
+
+    def _check_again(self):
+        """Under load Gitea can lose its check for conflicts. A new base has it check at once."""
+        base = self.call("GET")["base"]["ref"]
+        self.repository.call("POST", "/branches", new_branch_name="detour", old_ref_name=base)
+        for branch in ("detour", base):
+            self.call("PATCH", base=branch)
+        self.repository.delete("detour")
 
     def close(self):
         self.call("PATCH", state="closed")
