@@ -127,8 +127,7 @@ def _prompt(lane: Lane, tree: Location, base: str, head: str) -> str:
 
 
 def _diff(lane: Lane, tree: Location, revisions: str) -> str:
-    plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--stat", "--patch")
-    outcome = run.attempt(tree, "diff", *plain, revisions, "--")
+    outcome = run.attempt(tree, "diff", *diffs.UNFILTERED, revisions, "--")
     text = outcome.stdout.decode(errors="replace")
     text = diffs.with_hidden_text(lane.clone.store.repository.git, text)
     if outcome.code or len(text) > _LONGEST_DIFF:
