@@ -11,9 +11,9 @@ from typing import Annotated, Any, cast, get_args
 import typer
 from typer.core import TyperCommand
 
-from gitslop.cli import translating, words
 from gitslop.cli.call import Call, complain
 from gitslop.cli.command import load
+from gitslop.cli.input import translating, words
 from gitslop.errors import BadInput, SlopError
 from gitslop.git.location import Location
 from gitslop.model.arguments import Arg

@@ -14,7 +14,7 @@ from gitslop.errors import BadInput
 from gitslop.git.location import Location
 from gitslop.model.base import Model
 from gitslop.model.text import limits
-from gitslop.tracker.core import paging
+from gitslop.tracker.core.listing import paging
 from gitslop.tracker.core.workspace import Workspace
 
 M = TypeVar("M", bound=Model)

@@ -12,14 +12,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
-from gitslop.cli import batches, habits, lists, only_ids
+from gitslop.cli import batches, only_ids
 from gitslop.cli.call import Call
+from gitslop.cli.input import habits, lists
 from gitslop.cli.text import Page
 from gitslop.errors import BadInput
 from gitslop.model.arguments import Arg, Budget
 from gitslop.model.base import Model
 from gitslop.tracker import parameters
-from gitslop.tracker.core import paging
+from gitslop.tracker.core.listing import paging
 from gitslop.tracker.operation import Batch
 from gitslop.tracker.parameters import Parameter
 

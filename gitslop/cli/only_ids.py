@@ -6,7 +6,7 @@ from typing import Any
 from gitslop.cli.call import Call
 from gitslop.cli.text import Page
 from gitslop.model.arguments import Arg
-from gitslop.tracker.core.paging import Ids
+from gitslop.tracker.core.listing.paging import Ids
 from gitslop.tracker.parameters import Parameter
 
 _FLAG = Parameter(bool, Arg("Print only full ids; all of them, unless --limit is given"), False)

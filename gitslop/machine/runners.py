@@ -14,7 +14,7 @@ from gitslop.git.location import Location
 from gitslop.machine import logs
 from gitslop.model import ids
 from gitslop.model.base import Model
-from gitslop.model.usage import Spent
+from gitslop.model.derived.usage import Spent
 from gitslop.store import lock
 
 

@@ -11,12 +11,12 @@ from gitslop.mcp.reviews import Reviews
 from gitslop.model import fields
 from gitslop.model.base import Model
 from gitslop.tracker import api, parameters
-from gitslop.tracker.core import paging
-from gitslop.tracker.core.filters import Filters
+from gitslop.tracker.core.listing import paging
+from gitslop.tracker.core.listing.filters import Filters
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.parameters import Parameter
 from gitslop.tracker.tickets import claiming, editing, memory
-from gitslop.tracker.views import context, instructions
+from gitslop.tracker.views.agents import context, instructions
 
 # The tool list is part of every request to a model, so a tool takes more than it lists.
 _UNLISTED = {"harness", "spec", "variables", "clear_owner", "clear_parent", "undefer"}

@@ -1,7 +1,7 @@
 """Values as people type them, such as `P1`, `high`, `In-Progress` or `a,b`.
 
 Every front passes its arguments through `value`. What needs the tracker to be understood, such as
-a label or `me`, is in tracker/core/known.py. Times are in times.py.
+a label or `me`, is in tracker/core/listing/known.py. Times are in times.py.
 """
 
 import re

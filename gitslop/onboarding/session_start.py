@@ -3,7 +3,7 @@
 from gitslop.model.base import Model
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.tickets import own_work
-from gitslop.tracker.views import context
+from gitslop.tracker.views.agents import context
 
 # Claude Code cuts a hook's text at 10,000 characters, and Codex at 2,500 tokens.
 _PACK_CHARACTERS = 7500

@@ -15,7 +15,7 @@ from gitslop.runner.results import Groomed
 from gitslop.tracker.bulk import board
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.tickets import questions
-from gitslop.tracker.views import instructions
+from gitslop.tracker.views.agents import instructions
 
 _TICKETS_PER_STATE = 40
 

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from gitslop.model.base import Model
-from gitslop.model.usage import Spent
+from gitslop.model.derived.usage import Spent
 from gitslop.tracker.core.rows import Row
 
 LaneOutcome = Literal[

@@ -24,20 +24,9 @@ from gitslop.tracker.tickets import (
     settling,
 )
 from gitslop.tracker.transfer import exporting, importing
-from gitslop.tracker.views import (
-    context,
-    diff,
-    events,
-    graph,
-    instructions,
-    listing,
-    needs,
-    search,
-    show,
-    sql,
-    status,
-    why,
-)
+from gitslop.tracker.views import graph, listing, needs, search, show, sql, status, why
+from gitslop.tracker.views.agents import context, instructions
+from gitslop.tracker.views.history import diff, events
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -14,8 +14,9 @@ from contextlib import closing, suppress
 from importlib import import_module
 from pathlib import Path
 
-from gitslop.cli import app, translating
+from gitslop.cli import app
 from gitslop.cli.command import load, names
+from gitslop.cli.input import translating
 from gitslop.model import ids
 from gitslop.model.base import Model
 from gitslop.model.text import slugs

@@ -11,7 +11,7 @@ from starlette.types import Scope
 
 from gitslop.errors import BadInput
 from gitslop.model import typed
-from gitslop.tracker.core.filters import Filters
+from gitslop.tracker.core.listing.filters import Filters
 from gitslop.tracker.parameters import REQUIRED, Parameter
 
 FILTERS = {name: Parameter.annotated(kind, None) for name, kind in Filters.__annotations__.items()}

@@ -17,7 +17,7 @@ from starlette.requests import Request
 
 from gitslop.errors import BadInput, Unwritable
 from gitslop.model import ids, times
-from gitslop.tracker.core.filters import Filters
+from gitslop.tracker.core.listing.filters import Filters
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.transfer import excerpt
 from gitslop.web import app, repositories

@@ -5,8 +5,9 @@ import shlex
 
 import pytest
 
-from gitslop.cli import app, habits, words
+from gitslop.cli import app
 from gitslop.cli.command import names
+from gitslop.cli.input import habits, words
 from gitslop.errors import BadInput
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from gitslop.git import forges
+from gitslop.git.code import forges
 from gitslop.model.text import messages
 
 A, B = "t-7k2m9x", "t-4qhd3b7k2m9x"

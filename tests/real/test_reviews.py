@@ -4,7 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from gitslop.model import times, verdicts
+from gitslop.model import times
+from gitslop.model.derived import verdicts
 from tests.support.forge import front
 from tests.support.landing import work
 from tests.tracker.bridge.requests.helpers import news, opened, pack, rework, ticket

@@ -6,7 +6,8 @@ import pytest
 
 from gitslop.store import lock
 from gitslop.store.tree import layout
-from gitslop.tracker.views import diff, events, search, sql
+from gitslop.tracker.views import search, sql
+from gitslop.tracker.views.history import diff, events
 from tests.support.looking import slugs
 from tests.support.world import finished, sync_all
 

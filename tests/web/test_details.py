@@ -5,7 +5,7 @@ import re
 from gitslop.model import fields
 from gitslop.model.verbs import VERBS
 from gitslop.tracker.tickets import questions
-from gitslop.tracker.views.events import EventView
+from gitslop.tracker.views.history.events import EventView
 from gitslop.web.display import text, timeline
 from tests.web.scene import HEAD, ago, record
 

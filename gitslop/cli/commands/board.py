@@ -10,7 +10,7 @@ from gitslop.model.text import limits
 from gitslop.tracker.bulk import board, board_edits
 from gitslop.tracker.bulk.board import Board
 from gitslop.tracker.bulk.board_edits import BoardApplied
-from gitslop.tracker.core.paging import Ids
+from gitslop.tracker.core.listing.paging import Ids
 
 _STYLES = {"#": "bold", "##": "bold", "###": "cyan", "<!--": "dim"}
 

@@ -3,7 +3,7 @@ from typing import Any
 from gitslop.cli.call import Call
 from gitslop.cli.command import runs
 from gitslop.cli.text import Page
-from gitslop.tracker.views.context import Pack, context
+from gitslop.tracker.views.agents.context import Pack, context
 
 
 def _render(page: Page, pack: Pack) -> None:

@@ -8,8 +8,8 @@ from gitslop.model.events import SET_FIELDS
 from gitslop.model.fields import VALUES
 from gitslop.model.times import local_time
 from gitslop.tracker.core.describe import brief, counted, value_text
-from gitslop.tracker.views.diff import Changed, Digest, FieldChange, Heading, diff
-from gitslop.tracker.views.release_notes import Release
+from gitslop.tracker.views.history.diff import Changed, Digest, FieldChange, Heading, diff
+from gitslop.tracker.views.history.release_notes import Release
 
 _TITLES: dict[Heading, str] = {
     "asked": "Waiting for an answer",

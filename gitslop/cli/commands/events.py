@@ -8,8 +8,8 @@ from gitslop.errors import BadInput
 from gitslop.model.arguments import Arg, Budget
 from gitslop.model.times import local_time
 from gitslop.tracker.core.describe import counted, describe
-from gitslop.tracker.views import events
-from gitslop.tracker.views.events import Events
+from gitslop.tracker.views.history import events
+from gitslop.tracker.views.history.events import Events
 
 
 def _render_events(page: Page, found: Events) -> None:

@@ -1,8 +1,8 @@
 from typing import Annotated
 
-from gitslop.cli import lists
 from gitslop.cli.call import Call
 from gitslop.cli.command import runs
+from gitslop.cli.input import lists
 from gitslop.cli.text import Page, Styled
 from gitslop.errors import BadInput
 from gitslop.model import ids

@@ -8,7 +8,7 @@ from gitslop.cli.layout import DEEPEST, branches
 from gitslop.cli.text import Page, Styled
 from gitslop.model.arguments import Arg
 from gitslop.tracker.core.describe import counted
-from gitslop.tracker.core.paging import DEFAULT_LIMIT, Ids
+from gitslop.tracker.core.listing.paging import DEFAULT_LIMIT, Ids
 from gitslop.tracker.views import graph as graphing
 from gitslop.tracker.views.graph import Graph, Vertex
 

@@ -2,9 +2,9 @@ import shutil
 import textwrap
 from typing import Annotated
 
-from gitslop.cli import habits, translating
 from gitslop.cli.call import Call
 from gitslop.cli.command import names, runs
+from gitslop.cli.input import habits, translating
 from gitslop.cli.manual import ABOUT
 from gitslop.cli.reference import describe, groups
 from gitslop.cli.text import Page, Styled

@@ -9,7 +9,7 @@ from gitslop.cli.command import runs
 from gitslop.errors import SlopError
 from gitslop.model.arguments import Arg
 from gitslop.onboarding.session_start import HookOutput, HookReply, briefing
-from gitslop.tracker.views.instructions import Instructions, instructions
+from gitslop.tracker.views.agents.instructions import Instructions, instructions
 
 
 def _hook_input(call: Call) -> dict[str, Any]:

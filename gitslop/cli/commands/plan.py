@@ -1,9 +1,10 @@
 import re
 from typing import Any
 
-from gitslop.cli import lists, rendering
+from gitslop.cli import rendering
 from gitslop.cli.call import Call
 from gitslop.cli.command import runs
+from gitslop.cli.input import lists
 from gitslop.cli.text import Page, Styled
 from gitslop.errors import BadInput
 from gitslop.tracker.tickets import plans

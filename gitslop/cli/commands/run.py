@@ -10,7 +10,7 @@ from gitslop.model.arguments import Arg
 from gitslop.runner.agents import providers
 from gitslop.runner.results import Ran
 from gitslop.tracker.core.describe import counted
-from gitslop.tracker.core.filters import Filters
+from gitslop.tracker.core.listing.filters import Filters
 
 
 def _render_plan(page: Page, ran: Ran) -> None:

@@ -6,7 +6,7 @@ from gitslop.cli.command import runs
 from gitslop.cli.text import Page, Styled
 from gitslop.tracker.tickets import claiming
 from gitslop.tracker.tickets.claiming import Started
-from gitslop.tracker.views import context
+from gitslop.tracker.views.agents import context
 
 
 @runs("The agent loop", claiming.start)

@@ -7,7 +7,7 @@ from gitslop.cli.text import Page, Piece, Styled
 from gitslop.model import fields, ids, lifecycle
 from gitslop.model.arguments import Arg
 from gitslop.tracker.core.describe import age, brief, counted
-from gitslop.tracker.core.paging import DEFAULT_LIMIT
+from gitslop.tracker.core.listing.paging import DEFAULT_LIMIT
 from gitslop.tracker.remote import suspects
 from gitslop.tracker.views import status as overview
 from gitslop.tracker.views.needs import Problem, Work

@@ -12,7 +12,7 @@ from gitslop.git.location import Location
 from gitslop.model.arguments import Arg
 from gitslop.model.base import Model
 from gitslop.tracker.core.describe import counted
-from gitslop.tracker.core.filters import Filters, in_use
+from gitslop.tracker.core.listing.filters import Filters, in_use
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.web import repositories
 from gitslop.web.console import Console

@@ -1,7 +1,7 @@
 """What agents are told."""
 
 from gitslop.tracker.core.workspace import Workspace
-from gitslop.tracker.views import context, instructions
+from gitslop.tracker.views.agents import context, instructions
 
 _IN_A_LANE = """\
 # This session

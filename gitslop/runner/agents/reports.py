@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitslop.machine.logs import SAID, event_in, first_text, values
+from gitslop.model.derived.usage import add
 from gitslop.model.events import Usage
 from gitslop.model.text import limits
-from gitslop.model.usage import add
 from gitslop.runner.agents import faults
 
 _LONGEST_LINE = 8 * limits.MIB

@@ -26,7 +26,7 @@ from gitslop.runner.evals.experiments import ExperimentSpec, Variant
 from gitslop.runner.results import Experiment, Trial
 from gitslop.runner.timing import Timing
 from gitslop.tracker.core.workspace import Workspace
-from gitslop.tracker.views import context, instructions
+from gitslop.tracker.views.agents import context, instructions
 
 _IN_A_TRIAL = """\
 # This session

@@ -6,10 +6,10 @@ from typing import Self
 
 from gitslop.errors import Refused
 from gitslop.git import run
-from gitslop.git.code_remote import NOT_OUR_HOOKS
+from gitslop.git.code.code_remote import NOT_OUR_HOOKS
 from gitslop.machine import logs
 from gitslop.machine.program import shell
-from gitslop.model import verdicts
+from gitslop.model.derived import verdicts
 from gitslop.model.ticket import Ticket
 from gitslop.runner.fleet import endings, merge_request, reviewer
 from gitslop.runner.fleet.errors import Failure, SetupFault, quoting

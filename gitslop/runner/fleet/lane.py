@@ -12,7 +12,8 @@ from gitslop.git.location import Location
 from gitslop.machine import logs, processes
 from gitslop.machine.program import Program
 from gitslop.machine.runners import LaneNow
-from gitslop.model import times, usage
+from gitslop.model import times
+from gitslop.model.derived import usage
 from gitslop.model.events import Usage
 from gitslop.runner.agents import prompts
 from gitslop.runner.agents.agent import Agent, variables

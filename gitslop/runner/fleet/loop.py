@@ -20,7 +20,7 @@ from gitslop.runner.results import LaneOutcome, Ran, Worked
 from gitslop.runner.timing import Timing
 from gitslop.tracker.bridge import syncing
 from gitslop.tracker.code import base_branch, fetching, refresh
-from gitslop.tracker.core.filters import Filters
+from gitslop.tracker.core.listing.filters import Filters
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.remote import exchange
 from gitslop.tracker.tickets.fleet import jobs, parents, queue, recording

@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 
-from gitslop.git import diffs, run
+from gitslop.git import run
+from gitslop.git.code import diffs
 from gitslop.git.location import Location
 from gitslop.git.worktrees.preparing import SetupFailed
 from gitslop.model.events import StoredApproval
@@ -16,7 +17,7 @@ from gitslop.runner.results import LaneOutcome
 from gitslop.tracker.code import scratch
 from gitslop.tracker.core.describe import brief
 from gitslop.tracker.review import rounds
-from gitslop.tracker.views import context, instructions
+from gitslop.tracker.views.agents import context, instructions
 
 _LONGEST_DIFF = 100_000
 _QUOTED = 200

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gitslop.errors import BadInput
+from gitslop.model.derived.usage import Spent
 from gitslop.model.events import Usage
-from gitslop.model.usage import Spent
 from gitslop.runner.agents.agent import Agent
 from gitslop.runner.agents.providers import Provider
 

@@ -1,6 +1,6 @@
 """Running the agent that works on a lane's ticket, and judging whether it has finished."""
 
-from gitslop.model import verdicts
+from gitslop.model.derived import verdicts
 from gitslop.runner.agents import prompts
 from gitslop.runner.agents.agent import Agent
 from gitslop.runner.fleet import endings

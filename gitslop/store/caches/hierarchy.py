@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable
 
-from gitslop.model.usage import Amounts
+from gitslop.model.derived.usage import Amounts
 
 
 def with_descendants(db: sqlite3.Connection, tickets: Iterable[str]) -> list[str]:

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from pygit2 import Oid
 
-from gitslop.model import fields, ids, lanes, lifecycle, needs, usage
+from gitslop.model import fields, ids, lifecycle
+from gitslop.model.derived import lanes, needs, usage
+from gitslop.model.derived.mirror import Mirror
 from gitslop.model.events import EDGE_FIELDS
-from gitslop.model.mirror import Mirror
 from gitslop.model.text import similarity, slugs, words
 from gitslop.model.ticket import Ticket
 from gitslop.store.caches import conditions, keys, waits

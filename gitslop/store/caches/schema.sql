@@ -76,12 +76,12 @@ CREATE INDEX by_target ON edges (dst, kind);
 
 -- The keys of labels, scopes and `meta`, imported ids, commits, question ids, the words of live
 -- tickets' names, former slugs and link targets, the branches on which live tickets were started,
--- the files of unlanded changes, the stages of runners' lanes, and what model/mirror.py names.
+-- the files of unlanded changes, the stages of runners' lanes, and what model/derived/mirror.py names.
 CREATE TABLE names (ticket TEXT, kind TEXT, name TEXT, PRIMARY KEY (ticket, kind, name))
     WITHOUT ROWID;
 CREATE INDEX by_name ON names (kind, name);
 
--- Questions, conflicts and failures; see model/needs.py.
+-- Questions, conflicts and failures; see model/derived/needs.py.
 CREATE TABLE needs (
     ticket TEXT, kind TEXT, item TEXT, person TEXT, since TEXT,
     PRIMARY KEY (ticket, kind, item, person, since)

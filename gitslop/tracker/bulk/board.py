@@ -12,9 +12,9 @@ from gitslop.model.ticket import Ticket
 from gitslop.tracker.bulk import board_text, printout
 from gitslop.tracker.bulk.board_text import Place
 from gitslop.tracker.bulk.printout import Lookup
-from gitslop.tracker.core.filters import Filters, select
-from gitslop.tracker.core.ordering import Sort
-from gitslop.tracker.core.paging import DEFAULT_LIMIT, check_page
+from gitslop.tracker.core.listing.filters import Filters, select
+from gitslop.tracker.core.listing.ordering import Sort
+from gitslop.tracker.core.listing.paging import DEFAULT_LIMIT, check_page
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.operation import reads
 

@@ -12,8 +12,9 @@ from gitslop.tracker.bulk import board, board_text
 from gitslop.tracker.bulk.board_text import Block, Parsed, Place
 from gitslop.tracker.bulk.printout import Form, Printout, record, revise
 from gitslop.tracker.code import refresh
-from gitslop.tracker.core import known, perform
-from gitslop.tracker.core.dependencies import ancestors
+from gitslop.tracker.core import perform
+from gitslop.tracker.core.listing import known
+from gitslop.tracker.core.listing.dependencies import ancestors
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.workspace import Workspace

@@ -17,7 +17,7 @@ from gitslop.tracker.bulk.board_text import Place
 from gitslop.tracker.bulk.printout import Form, Printout
 from gitslop.tracker.code import refresh
 from gitslop.tracker.core import perform
-from gitslop.tracker.core.dependencies import ancestors
+from gitslop.tracker.core.listing.dependencies import ancestors
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.workspace import Workspace

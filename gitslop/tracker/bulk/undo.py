@@ -15,8 +15,8 @@ from gitslop.errors import BadInput, NotFound, Refused
 from gitslop.model import fields, ids, lifecycle
 from gitslop.model.arguments import Arg
 from gitslop.model.base import TRACKER_ACTOR, Actor, Model
+from gitslop.model.derived.mirror import Mirror
 from gitslop.model.events import SET_FIELDS, Change, Event, writes
-from gitslop.model.mirror import Mirror
 from gitslop.model.text import redaction
 from gitslop.model.ticket import Ticket
 from gitslop.store.tree import layout

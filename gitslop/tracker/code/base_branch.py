@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from gitslop.git import forges, library, permissions, places
-from gitslop.git.history import History
+from gitslop.git import library, permissions, places
+from gitslop.git.code import forges
+from gitslop.git.code.history import History
 from gitslop.git.remote import BRANCH, remote_names
 from gitslop.tracker.core import perform
 from gitslop.tracker.core.reader import Reader

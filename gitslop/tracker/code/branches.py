@@ -4,7 +4,7 @@ from itertools import dropwhile
 
 from pygit2 import Commit
 
-from gitslop.git import history as commits
+from gitslop.git.code import history as commits
 from gitslop.model.events import Event
 from gitslop.model.ticket import Ticket
 from gitslop.store.caches.conditions import AT_WORK

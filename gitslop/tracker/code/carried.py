@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from pygit2 import Commit
 
-from gitslop.git import fetched, permissions, run
-from gitslop.git.history import History
+from gitslop.git import permissions, run
+from gitslop.git.code import fetched
+from gitslop.git.code.history import History
 from gitslop.model.events import Event
 from gitslop.model.text import carrying, redaction
 from gitslop.tracker.code import branches, linking

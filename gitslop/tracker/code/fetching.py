@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from gitslop.errors import SlopError
 from gitslop.git import run
-from gitslop.git.code_remote import CodeRemote, lacks_ref
-from gitslop.git.history import History
+from gitslop.git.code.code_remote import CodeRemote, lacks_ref
+from gitslop.git.code.history import History
 from gitslop.store import lock
 from gitslop.store.tree import refs
 from gitslop.tracker.code import base_branch

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from pygit2 import Commit
 
-from gitslop.git import history as commits
-from gitslop.git.history import Span
+from gitslop.git.code import history as commits
+from gitslop.git.code.history import Span
 from gitslop.model import lifecycle
 from gitslop.model.base import TRACKER_ACTOR
 from gitslop.model.events import Change, Event

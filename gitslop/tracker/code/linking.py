@@ -14,9 +14,9 @@ from typing import Any
 from pydantic import ValidationError
 from pygit2 import Commit, Oid
 
-from gitslop.git import forges
-from gitslop.git import history as commits
-from gitslop.git.history import History, Span
+from gitslop.git.code import forges
+from gitslop.git.code import history as commits
+from gitslop.git.code.history import History, Span
 from gitslop.git.remote import remote_names
 from gitslop.model import ids
 from gitslop.model.base import TRACKER_ACTOR, Model

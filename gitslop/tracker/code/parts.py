@@ -9,7 +9,7 @@ from typing import Any
 
 from pygit2 import Commit
 
-from gitslop.git.history import Span
+from gitslop.git.code.history import Span
 from gitslop.model.events import Event
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.code import linking

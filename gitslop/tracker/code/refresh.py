@@ -48,7 +48,7 @@ def _is_due(workspace: Workspace) -> bool:
 def scan(workspace: Workspace, *, wait: bool = True) -> ScanResult:
     """Look at what is new since the last scan. It needs no git identity, and no network."""
     # Most commands never get here.
-    from gitslop.git import fetched
+    from gitslop.git.code import fetched
     from gitslop.tracker.code import carried
     from gitslop.tracker.code.scan import Scan
 

@@ -8,9 +8,9 @@ from typing import Any
 from pygit2 import Commit
 
 from gitslop.errors import RemoteFailed
-from gitslop.git import forges
-from gitslop.git import history as commits
-from gitslop.git.code_remote import CodeRemote
+from gitslop.git.code import forges
+from gitslop.git.code import history as commits
+from gitslop.git.code.code_remote import CodeRemote
 from gitslop.git.remote import without_credentials
 from gitslop.model import times
 from gitslop.model.text import limits, messages

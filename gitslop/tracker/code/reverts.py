@@ -6,8 +6,8 @@ from itertools import islice
 
 from pygit2 import Commit
 
-from gitslop.git import history as commits
-from gitslop.git.history import Span
+from gitslop.git.code import history as commits
+from gitslop.git.code.history import Span
 from gitslop.model.events import Change, Event
 from gitslop.model.text import messages
 from gitslop.model.ticket import Ticket

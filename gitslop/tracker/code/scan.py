@@ -6,7 +6,7 @@ from itertools import islice
 
 from pygit2 import Commit, Oid
 
-from gitslop.git import history as commits
+from gitslop.git.code import history as commits
 from gitslop.model.events import Event
 from gitslop.model.text import messages
 from gitslop.model.ticket import Ticket

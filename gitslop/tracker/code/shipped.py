@@ -6,7 +6,7 @@ from typing import Literal
 from pygit2 import Commit
 
 from gitslop.errors import BadInput
-from gitslop.git import history as commits
+from gitslop.git.code import history as commits
 from gitslop.model.text import messages
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.code import linking, reverts

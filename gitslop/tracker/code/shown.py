@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gitslop.errors import SlopError
 from gitslop.git import permissions
-from gitslop.model import verdicts
+from gitslop.model.derived import verdicts
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.core.reader import Reader
 

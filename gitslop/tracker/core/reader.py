@@ -11,8 +11,9 @@ from typing import Any
 
 from gitslop.errors import Ambiguous, BadInput, NotFound
 from gitslop.git.remote import without_credentials
-from gitslop.model import ids, lifecycle, mirror
+from gitslop.model import ids, lifecycle
 from gitslop.model.base import Actor
+from gitslop.model.derived import mirror
 from gitslop.model.text import limits, slugs
 from gitslop.model.ticket import Ticket
 from gitslop.store.caches.conditions import AT_WORK, GIVEN

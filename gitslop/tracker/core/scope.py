@@ -7,9 +7,9 @@ from gitslop.model.events import Change
 from gitslop.model.text import credentials, limits
 from gitslop.model.ticket import Ticket
 from gitslop.store.caches import keys
-from gitslop.tracker.core import filters
+from gitslop.tracker.core.listing import filters
+from gitslop.tracker.core.listing.selection import Selection
 from gitslop.tracker.core.reader import Reader
-from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.core.workspace import Workspace
 
 

@@ -1,7 +1,7 @@
 """What an operation writes through. All that it records becomes one commit, or none."""
 
 from gitslop.errors import Refused
-from gitslop.model import mirror
+from gitslop.model.derived import mirror
 from gitslop.model.events import Change
 from gitslop.model.text import limits
 from gitslop.model.ticket import Ticket

@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, cast
 
 from gitslop.errors import BadInput, SlopError
-from gitslop.model import fields, ids, lifecycle, mirror, validation
+from gitslop.model import fields, ids, lifecycle, validation
 from gitslop.model.base import TRACKER_ACTOR
+from gitslop.model.derived import mirror
 from gitslop.model.events import SET_FIELDS, Event, position, writes
 from gitslop.model.text import credentials, limits, slugs
 from gitslop.model.ticket import Ticket

@@ -4,9 +4,10 @@ import re
 from typing import Annotated
 
 from gitslop.errors import BadInput, NotFound, Refused
-from gitslop.model import lifecycle, verdicts
+from gitslop.model import lifecycle
 from gitslop.model.arguments import Arg, Ref
 from gitslop.model.base import Actor
+from gitslop.model.derived import verdicts
 from gitslop.model.events import Change, StoredApproval
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.code import branches, shown

@@ -11,9 +11,10 @@ from gitslop.git import forge_tokens, run
 from gitslop.git.location import Location, unbound_environment
 from gitslop.git.remote import without_credentials
 from gitslop.git.worktrees.preparing import Execute
-from gitslop.model import events, verdicts
+from gitslop.model import events
 from gitslop.model.arguments import Arg, Ref
 from gitslop.model.base import Model
+from gitslop.model.derived import verdicts
 from gitslop.tracker.code import base_branch, fetching
 from gitslop.tracker.code import scratch as scratches
 from gitslop.tracker.code.linking import Code

@@ -1,8 +1,9 @@
 """The gate: the rules for what may land."""
 
 from gitslop.errors import Refused
-from gitslop.model import lifecycle, verdicts
+from gitslop.model import lifecycle
 from gitslop.model.base import Actor
+from gitslop.model.derived import verdicts
 from gitslop.model.text import messages
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.code import base_branch, requests

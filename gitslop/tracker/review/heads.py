@@ -8,7 +8,7 @@ from pygit2 import Commit
 from gitslop.caller import files
 from gitslop.errors import Refused
 from gitslop.git import run
-from gitslop.git.history import commit_named
+from gitslop.git.code.history import commit_named
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.code import landings
 from gitslop.tracker.code.linking import Code

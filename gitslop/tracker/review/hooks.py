@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from gitslop.caller import files
-from gitslop.git import forges, places, pushes
+from gitslop.git import places, pushes
+from gitslop.git.code import forges
 from gitslop.git.pushes import RefUpdate
 from gitslop.git.remote import BRANCH, REF, without_credentials
 from gitslop.model.base import Model

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from gitslop.errors import NotFound, Refused, RemoteFailed
 from gitslop.git.worktrees.preparing import Execute
-from gitslop.model import verdicts
 from gitslop.model.arguments import Ref
+from gitslop.model.derived import verdicts
 from gitslop.store import lock
 from gitslop.store.failures import explaining_write_failures
 from gitslop.tracker.code import base_branch, branches, fetching, hints, landings, refresh, requests

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from gitslop.errors import BadInput
-from gitslop.git.history import commit_named, is_merge
+from gitslop.git.code.history import commit_named, is_merge
 from gitslop.model.arguments import Arg, Ref
 from gitslop.model.base import Model
 from gitslop.tracker.code import branches, linking, refresh, requests, shipped

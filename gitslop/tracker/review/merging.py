@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitslop.errors import Refused
 from gitslop.git import run
-from gitslop.git.code_remote import NOT_OUR_HOOKS, CodeRemote
+from gitslop.git.code.code_remote import NOT_OUR_HOOKS, CodeRemote
 from gitslop.git.location import Location
 from gitslop.git.worktrees.preparing import Execute
 from gitslop.tracker.code import scratch

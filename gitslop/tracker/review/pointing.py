@@ -7,9 +7,9 @@ import pygit2
 from pydantic import Field
 
 from gitslop.errors import BadInput
-from gitslop.git import diffs
-from gitslop.git.diffs import Text
-from gitslop.git.history import History
+from gitslop.git.code import diffs
+from gitslop.git.code.diffs import Text
+from gitslop.git.code.history import History
 from gitslop.model.base import Model
 from gitslop.model.text import credentials
 from gitslop.tracker.core.describe import brief, visible

@@ -12,9 +12,9 @@ import pygit2
 from pygit2 import Commit
 
 from gitslop.errors import NotFound, SlopError
-from gitslop.git import diffs, merges
-from gitslop.git import history as commits
-from gitslop.git.history import History, Span
+from gitslop.git.code import diffs, merges
+from gitslop.git.code import history as commits
+from gitslop.git.code.history import History, Span
 from gitslop.model.base import Actor
 from gitslop.model.registers import Write
 from gitslop.model.ticket import Ticket

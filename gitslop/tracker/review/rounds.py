@@ -11,7 +11,8 @@ from typing import cast
 
 from gitslop.git import permissions
 from gitslop.git.location import Location
-from gitslop.model import lifecycle, verdicts
+from gitslop.model import lifecycle
+from gitslop.model.derived import verdicts
 from gitslop.model.events import Change, StoredApproval
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.code import shown

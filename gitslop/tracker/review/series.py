@@ -7,10 +7,11 @@ from pydantic import Field
 from pygit2 import Commit
 
 from gitslop.errors import RemoteFailed
-from gitslop.git import diffs, run
-from gitslop.model import verdicts
+from gitslop.git import run
+from gitslop.git.code import diffs
 from gitslop.model.arguments import Arg, Ref
 from gitslop.model.base import Model
+from gitslop.model.derived import verdicts
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.code import base_branch, branches, fetching, linking, shown
 from gitslop.tracker.code.linking import Code

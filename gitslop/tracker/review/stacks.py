@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from pygit2 import Commit
 
-from gitslop.git import history as commits
-from gitslop.git.history import Span
-from gitslop.model import verdicts
+from gitslop.git.code import history as commits
+from gitslop.git.code.history import Span
 from gitslop.model.base import TRACKER_ACTOR
+from gitslop.model.derived import verdicts
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.code import linking
 from gitslop.tracker.code.linking import Code, Submission

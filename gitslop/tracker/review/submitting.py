@@ -8,8 +8,9 @@ from pygit2 import Commit
 
 from gitslop.errors import Refused, RemoteFailed
 from gitslop.git.remote import remote_names
-from gitslop.model import lifecycle, verdicts
+from gitslop.model import lifecycle
 from gitslop.model.base import TRACKER_ACTOR
+from gitslop.model.derived import verdicts
 from gitslop.model.events import Change
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.code import base_branch, branches, fetching, parts, refresh

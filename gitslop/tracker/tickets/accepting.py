@@ -5,8 +5,8 @@ from typing import Literal
 
 from gitslop.errors import Ambiguous, NotFound, Refused
 from gitslop.model.base import Actor, Model
+from gitslop.model.derived.mirror import TEXTS, Mirror, closing
 from gitslop.model.events import Change, Event
-from gitslop.model.mirror import TEXTS, Mirror, closing
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.writer import Writer

@@ -5,20 +5,22 @@ from typing import Annotated, Unpack
 
 from gitslop.errors import BadInput, NotFound, Refused, SlopError
 from gitslop.git.remote import remote_names
-from gitslop.model import ids, lifecycle, verdicts
+from gitslop.model import ids, lifecycle
 from gitslop.model.arguments import Arg, OptionalRef
 from gitslop.model.base import Actor, Model
+from gitslop.model.derived import verdicts
 from gitslop.model.events import Change, Claim, RunnerOptions
 from gitslop.model.text import limits
 from gitslop.model.ticket import Ticket
 from gitslop.store import lock
 from gitslop.store.failures import explaining_write_failures
 from gitslop.tracker.code import base_branch, refresh
-from gitslop.tracker.core import perform, scope, selection
-from gitslop.tracker.core.filters import Filters, in_use
+from gitslop.tracker.core import perform, scope
+from gitslop.tracker.core.listing import selection
+from gitslop.tracker.core.listing.filters import Filters, in_use
+from gitslop.tracker.core.listing.selection import BY_URGENCY, Selection
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row, Session
-from gitslop.tracker.core.selection import BY_URGENCY, Selection
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer
 from gitslop.tracker.operation import operation

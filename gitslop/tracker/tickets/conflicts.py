@@ -9,9 +9,9 @@ from gitslop.model.base import Actor, Model
 from gitslop.model.text import limits
 from gitslop.model.ticket import Rivals, Ticket
 from gitslop.store.caches import waits
-from gitslop.tracker.core.need_rows import NeedRows
+from gitslop.tracker.core.listing.need_rows import NeedRows
+from gitslop.tracker.core.listing.selection import Selection
 from gitslop.tracker.core.reader import Reader
-from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.core.writer import describe_cycle
 
 

@@ -3,8 +3,8 @@
 from gitslop.errors import Refused
 from gitslop.model.ticket import Ticket
 from gitslop.store.caches.conditions import IS_LIVE
-from gitslop.tracker.core import dependencies
-from gitslop.tracker.core.selection import Selection
+from gitslop.tracker.core.listing import dependencies
+from gitslop.tracker.core.listing.selection import Selection
 from gitslop.tracker.core.writer import Writer
 from gitslop.tracker.tickets import inputs
 

@@ -11,7 +11,8 @@ from gitslop.model.events import State
 from gitslop.model.fields import Changes, Fields
 from gitslop.model.text import limits, similarity, slugs
 from gitslop.model.ticket import DEFAULT_PRIORITY, Ticket
-from gitslop.tracker.core import known, scope
+from gitslop.tracker.core import scope
+from gitslop.tracker.core.listing import known
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.workspace import Workspace

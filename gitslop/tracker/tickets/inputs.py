@@ -17,7 +17,7 @@ from gitslop.model.text import limits, slugs
 from gitslop.model.ticket import Ticket
 from gitslop.store.caches.keys import caseless
 from gitslop.tracker import parameters
-from gitslop.tracker.core import known
+from gitslop.tracker.core.listing import known
 from gitslop.tracker.core.reader import Reader
 
 SLUG_OR_NUMBERED = "slug = ?1 OR slug > ?1 || '-0' AND slug < ?1 || '-:'"

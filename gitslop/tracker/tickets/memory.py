@@ -8,7 +8,7 @@ from gitslop.model.arguments import Arg, Limit, Offset, Ref
 from gitslop.model.base import Actor, Model
 from gitslop.model.text import limits
 from gitslop.model.ticket import Ticket
-from gitslop.tracker.core.paging import DEFAULT_LIMIT, Listing, check_page, page
+from gitslop.tracker.core.listing.paging import DEFAULT_LIMIT, Listing, check_page, page
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.workspace import Workspace

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gitslop.errors import SlopError
-from gitslop.model import verdicts
 from gitslop.model.base import split_actor
+from gitslop.model.derived import verdicts
 from gitslop.model.ticket import Ticket
 from gitslop.store.caches.conditions import AT_WORK, GIVEN, state_in
 from gitslop.tracker.core.reader import Reader

@@ -11,15 +11,15 @@ from gitslop.model.base import Actor, Model, stored_actor
 from gitslop.model.events import Answer
 from gitslop.model.text import limits
 from gitslop.model.ticket import Ticket
-from gitslop.tracker.core import known, ordering
 from gitslop.tracker.core.describe import brief
-from gitslop.tracker.core.filters import Filters, select
-from gitslop.tracker.core.need_rows import NeedRows
-from gitslop.tracker.core.ordering import Sort
-from gitslop.tracker.core.paging import DEFAULT_LIMIT, Listing, check_page
+from gitslop.tracker.core.listing import known, ordering
+from gitslop.tracker.core.listing.filters import Filters, select
+from gitslop.tracker.core.listing.need_rows import NeedRows
+from gitslop.tracker.core.listing.ordering import Sort
+from gitslop.tracker.core.listing.paging import DEFAULT_LIMIT, Listing, check_page
+from gitslop.tracker.core.listing.selection import LONGEST_ASKED
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Question, Row
-from gitslop.tracker.core.selection import LONGEST_ASKED
 from gitslop.tracker.core.writer import Writer
 from gitslop.tracker.operation import hands_off, reads
 from gitslop.tracker.remote import publishing

@@ -17,8 +17,8 @@ from gitslop.git.remote import REF
 from gitslop.model import ids
 from gitslop.model.arguments import Arg
 from gitslop.model.base import Model
+from gitslop.model.derived.mirror import Mirror
 from gitslop.model.events import Change, Event
-from gitslop.model.mirror import Mirror
 from gitslop.model.text import limits, redaction
 from gitslop.model.ticket import Ticket
 from gitslop.store.recovery import traces

@@ -19,9 +19,9 @@ from gitslop.model.ticket import Ticket
 from gitslop.store.tree.repository import NOBODY
 from gitslop.store.view import Addition
 from gitslop.tracker.core import perform
-from gitslop.tracker.core.filters import Filters, select
+from gitslop.tracker.core.listing.filters import Filters, select
+from gitslop.tracker.core.listing.selection import Selection
 from gitslop.tracker.core.reader import Reader
-from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer
 from gitslop.tracker.operation import reads

@@ -6,8 +6,8 @@ from gitslop.formats.readers.export import file_line, header, log_lines
 from gitslop.formats.records import File, Log
 from gitslop.store.tree import codec, layout
 from gitslop.store.tree.snapshot import Snapshot, read_log
+from gitslop.tracker.core.listing.selection import Selection
 from gitslop.tracker.core.reader import Reader
-from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.operation import reads
 
 

@@ -10,8 +10,8 @@ from gitslop.errors import BadInput
 from gitslop.formats.reading import ImportReport
 from gitslop.formats.records import Origin, Record, SourceLink
 from gitslop.model import ids, lifecycle
+from gitslop.model.derived.mirror import Mirror
 from gitslop.model.events import member_key
-from gitslop.model.mirror import Mirror
 from gitslop.model.text import slugs
 from gitslop.model.text.redaction import PLACEHOLDER
 from gitslop.model.ticket import Ticket

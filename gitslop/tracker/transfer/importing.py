@@ -19,15 +19,15 @@ from gitslop.formats.records import Log, Record
 from gitslop.model import ids, times
 from gitslop.model.arguments import Arg
 from gitslop.model.base import TRACKER_ACTOR, Model
+from gitslop.model.derived.mirror import Mirror, is_of_issues
 from gitslop.model.events import Event
-from gitslop.model.mirror import Mirror, is_of_issues
 from gitslop.model.text import credentials, limits, slugs
 from gitslop.model.ticket import Ticket
 from gitslop.store.failures import explaining_write_failures
 from gitslop.store.view import Addition
 from gitslop.tracker.code import refresh
 from gitslop.tracker.core import perform, scope
-from gitslop.tracker.core.selection import Selection
+from gitslop.tracker.core.listing.selection import Selection
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer, describe_cycle
 from gitslop.tracker.operation import operation

@@ -11,14 +11,14 @@ from gitslop.model import lifecycle
 from gitslop.model.arguments import OptionalRef
 from gitslop.model.base import Model
 from gitslop.store.caches.waits import Arcs, Node
-from gitslop.tracker.core import dependencies
-from gitslop.tracker.core.filters import Filters, in_use, select
-from gitslop.tracker.core.ordering import Sort
-from gitslop.tracker.core.paging import check_page, page
-from gitslop.tracker.core.query import in_order
+from gitslop.tracker.core.listing import dependencies
+from gitslop.tracker.core.listing.filters import Filters, in_use, select
+from gitslop.tracker.core.listing.ordering import Sort
+from gitslop.tracker.core.listing.paging import check_page, page
+from gitslop.tracker.core.listing.query import in_order
+from gitslop.tracker.core.listing.selection import BY_URGENCY, Selection
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
-from gitslop.tracker.core.selection import BY_URGENCY, Selection
 from gitslop.tracker.operation import reads
 from gitslop.tracker.views.why import root_causes
 

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Unpack
 from gitslop.model.arguments import Arg, At, Limit, Offset
 from gitslop.tracker import parameters
 from gitslop.tracker.core import past, scope
-from gitslop.tracker.core.filters import Filters, select
-from gitslop.tracker.core.ordering import Sort
-from gitslop.tracker.core.paging import DEFAULT_LIMIT, Ids, Listing, check_page
+from gitslop.tracker.core.listing.filters import Filters, select
+from gitslop.tracker.core.listing.ordering import Sort
+from gitslop.tracker.core.listing.paging import DEFAULT_LIMIT, Ids, Listing, check_page
+from gitslop.tracker.core.listing.selection import Selection
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
-from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.operation import reads
 from gitslop.tracker.remote import publishing

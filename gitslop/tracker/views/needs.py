@@ -5,19 +5,20 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field
 
-from gitslop.model import ids, needs
+from gitslop.model import ids
 from gitslop.model.arguments import Arg, Limit
 from gitslop.model.base import Actor, Model
+from gitslop.model.derived import needs
 from gitslop.model.events import State
 from gitslop.model.times import local_time
 from gitslop.store.caches.conditions import AT_WORK, state_in
 from gitslop.tracker.code import doubts
 from gitslop.tracker.core.describe import brief
-from gitslop.tracker.core.need_rows import NeedRows
-from gitslop.tracker.core.paging import DEFAULT_LIMIT, check_page
+from gitslop.tracker.core.listing.need_rows import NeedRows
+from gitslop.tracker.core.listing.paging import DEFAULT_LIMIT, check_page
+from gitslop.tracker.core.listing.selection import Selection
 from gitslop.tracker.core.reader import ROW_COLUMNS, Reader, row_fields
 from gitslop.tracker.core.rows import Question, Row
-from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.operation import reads
 from gitslop.tracker.tickets import conflicts
 from gitslop.tracker.tickets.conflicts import Conflict

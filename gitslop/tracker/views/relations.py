@@ -1,8 +1,8 @@
 """The tickets that a ticket is linked to, for `show`, the context pack and the console."""
 
 from gitslop.model.ticket import Ticket
+from gitslop.tracker.core.listing.selection import BY_URGENCY
 from gitslop.tracker.core.reader import Reader
-from gitslop.tracker.core.selection import BY_URGENCY
 
 # In the order in which they are shown.
 TITLES = {

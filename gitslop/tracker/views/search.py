@@ -8,13 +8,13 @@ from gitslop.model.arguments import Arg, Limit, Offset
 from gitslop.model.text import limits
 from gitslop.model.text.words import spans, terms
 from gitslop.store.caches import fulltext
-from gitslop.tracker.core.filters import Filters, select
-from gitslop.tracker.core.ordering import Sort
-from gitslop.tracker.core.paging import DEFAULT_LIMIT, Listing, check_page, page
-from gitslop.tracker.core.query import in_order
+from gitslop.tracker.core.listing.filters import Filters, select
+from gitslop.tracker.core.listing.ordering import Sort
+from gitslop.tracker.core.listing.paging import DEFAULT_LIMIT, Listing, check_page, page
+from gitslop.tracker.core.listing.query import in_order
+from gitslop.tracker.core.listing.selection import Selection
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
-from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.operation import reads
 
 _MOST_TERMS = 100

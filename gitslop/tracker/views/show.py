@@ -4,25 +4,26 @@ from typing import Annotated, Any
 
 from pydantic import Field, create_model
 
-from gitslop.model import usage, verdicts
 from gitslop.model.arguments import Arg, At, Ref
 from gitslop.model.base import Actor, Model
+from gitslop.model.derived import usage, verdicts
+from gitslop.model.derived.usage import Spent
 from gitslop.model.events import Stage
 from gitslop.model.ticket import Ticket
-from gitslop.model.usage import Spent
 from gitslop.store.caches.hierarchy import used_in_subtree
 from gitslop.tracker.code import shown
-from gitslop.tracker.core import past, selection
+from gitslop.tracker.core import past
 from gitslop.tracker.core.describe import OTHER_FIELDS
-from gitslop.tracker.core.paging import DEFAULT_LIMIT, check_page
+from gitslop.tracker.core.listing import selection
+from gitslop.tracker.core.listing.paging import DEFAULT_LIMIT, check_page
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Plan, Question, Row, Session
 from gitslop.tracker.operation import reads
 from gitslop.tracker.tickets import accepting, attaching, conflicts
 from gitslop.tracker.tickets.conflicts import Conflict
 from gitslop.tracker.views import relations
-from gitslop.tracker.views.briefing import linked_commits
-from gitslop.tracker.views.context import Pack, pack
+from gitslop.tracker.views.agents.briefing import linked_commits
+from gitslop.tracker.views.agents.context import Pack, pack
 from gitslop.tracker.views.tree import Tree, tree_of
 
 LINKS_SHOWN = 20

@@ -17,9 +17,9 @@ from gitslop.model.arguments import Arg, Limit, Offset
 from gitslop.model.text import limits, slugs
 from gitslop.store.caches import database
 from gitslop.tracker.core import journal, past
-from gitslop.tracker.core.paging import DEFAULT_LIMIT, Listing, check_page
+from gitslop.tracker.core.listing.paging import DEFAULT_LIMIT, Listing, check_page
+from gitslop.tracker.core.listing.selection import Selection
 from gitslop.tracker.core.reader import Reader
-from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.operation import reads
 
 _LONGEST_VALUE = 16 * limits.MIB

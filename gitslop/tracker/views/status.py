@@ -6,11 +6,11 @@ from gitslop.model import lifecycle
 from gitslop.model.arguments import Limit
 from gitslop.model.base import Model
 from gitslop.store.caches.conditions import number
-from gitslop.tracker.core.need_rows import NeedRows
-from gitslop.tracker.core.paging import DEFAULT_LIMIT, Listing, check_page
+from gitslop.tracker.core.listing.need_rows import NeedRows
+from gitslop.tracker.core.listing.paging import DEFAULT_LIMIT, Listing, check_page
+from gitslop.tracker.core.listing.selection import Selection
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Question, Row
-from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.operation import reads
 from gitslop.tracker.remote import publishing, suspects
 from gitslop.tracker.tickets.conflicts import Conflict

@@ -3,11 +3,11 @@
 from pydantic import Field
 
 from gitslop.model.base import Model
-from gitslop.tracker.core import dependencies
-from gitslop.tracker.core.paging import page
+from gitslop.tracker.core.listing import dependencies
+from gitslop.tracker.core.listing.paging import page
+from gitslop.tracker.core.listing.selection import BY_URGENCY, Selection
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
-from gitslop.tracker.core.selection import BY_URGENCY, Selection
 
 
 class Branch(Row):

@@ -10,11 +10,11 @@ from gitslop.model import graph, lifecycle, times
 from gitslop.model.arguments import Limit, Offset, Ref
 from gitslop.model.base import Model
 from gitslop.store.caches.waits import Arcs, Node
-from gitslop.tracker.core import dependencies, selection
-from gitslop.tracker.core.paging import DEFAULT_LIMIT, Listing, check_page, page
+from gitslop.tracker.core.listing import dependencies, selection
+from gitslop.tracker.core.listing.paging import DEFAULT_LIMIT, Listing, check_page, page
+from gitslop.tracker.core.listing.selection import Selection
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Question, Row
-from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.operation import reads
 
 # Those that need a person come first.

@@ -8,8 +8,8 @@ from markupsafe import Markup
 from pygit2 import Repository
 from pygit2.enums import FileMode
 
-from gitslop.git import diffs
-from gitslop.git.diffs import FileChange, Line, Side, Text
+from gitslop.git.code import diffs
+from gitslop.git.code.diffs import FileChange, Line, Side, Text
 from gitslop.web.display import code
 
 LINES = 8000  # On one page.

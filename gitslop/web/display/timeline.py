@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from gitslop.model import fields
+from gitslop.model.derived.usage import Spent
 from gitslop.model.events import SET_FIELDS
-from gitslop.model.usage import Spent
 from gitslop.model.verbs import VERBS, Verb
 from gitslop.tracker.core.describe import brief, describe, value_text
-from gitslop.tracker.views.events import EventView
+from gitslop.tracker.views.history.events import EventView
 from gitslop.web.display.text import clipped
 
 _WORDS = {

@@ -1,8 +1,8 @@
 """Questions with their decisions, and the timeline."""
 
 from gitslop.tracker.tickets import questions as asking
-from gitslop.tracker.views import events
 from gitslop.tracker.views.console import as_of, quick_search
+from gitslop.tracker.views.history import events
 from gitslop.web.display.timeline import sentence
 from gitslop.web.pages.shared import CARDS, ROWS
 from gitslop.web.request import Context, Visit

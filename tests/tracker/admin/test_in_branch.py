@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from gitslop.errors import BadInput, Refused
-from gitslop.git import fetched
+from gitslop.git.code import fetched
 from gitslop.model import ids, times
 from gitslop.model.text import carrying
 from tests.store.test_signing import sign_with_ssh

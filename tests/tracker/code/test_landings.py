@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from gitslop.git.history import History
+from gitslop.git.code.history import History
 from gitslop.tracker.code import refresh
 from gitslop.tracker.review import links
 from tests.support.landing import LONG_AGO, detail, fetched_state, linked, state, verbs, work

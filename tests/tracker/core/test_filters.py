@@ -3,7 +3,7 @@ import pytest
 from gitslop import Tracker
 from gitslop.errors import BadInput, NotFound
 from gitslop.tracker import parameters
-from gitslop.tracker.core.filters import Filters
+from gitslop.tracker.core.listing.filters import Filters
 from tests.support.looking import create, id_of, record, slugs
 
 

@@ -6,8 +6,8 @@ from gitslop.errors import BadInput, NotFound
 from gitslop.model import times
 from gitslop.tracker.core import past
 from gitslop.tracker.tickets import memory, questions
-from gitslop.tracker.views import events
-from gitslop.tracker.views.diff import diff
+from gitslop.tracker.views.history import events
+from gitslop.tracker.views.history.diff import diff
 from tests.support.looking import create, creation, hours_ago, record, slugs
 from tests.support.syncing import use_new_git
 from tests.support.world import sync_all

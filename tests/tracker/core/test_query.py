@@ -8,7 +8,7 @@ import pytest
 
 from gitslop.errors import BadInput
 from gitslop.model.lifecycle import STATES
-from gitslop.tracker.core import query
+from gitslop.tracker.core.listing import query
 from tests.support.looking import creation, hours_ago, id_of, record, slugs
 
 LABELS = ["Bug", "bug fix", "É", "straße"]

@@ -5,7 +5,7 @@ import pytest
 from gitslop.errors import BadInput, Refused
 from gitslop.model.text import similarity
 from gitslop.tracker.tickets import configuring
-from gitslop.tracker.views import context
+from gitslop.tracker.views.agents import context
 
 NOT_UTF8 = "caf\udce9"
 DEEP = '{"meta": {"a": ' + "[" * 40 + "]" * 40 + "}}"

@@ -7,7 +7,7 @@ import pytest
 from gitslop.errors import BadInput
 from gitslop.tracker.core import describe
 from gitslop.tracker.tickets import memory
-from gitslop.tracker.views import cursors, events
+from gitslop.tracker.views.history import cursors, events
 from tests.support.looking import create, creation, hours_ago, record
 from tests.support.world import finished, sync_all
 

@@ -8,7 +8,7 @@ from gitslop.cli import app
 from gitslop.onboarding import session_start
 from gitslop.onboarding.agents import AGENTS
 from gitslop.tracker import api
-from gitslop.tracker.views.instructions import LOOPS
+from gitslop.tracker.views.agents.instructions import LOOPS
 from tests.support.landing import work
 
 

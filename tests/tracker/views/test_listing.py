@@ -5,7 +5,7 @@ import pytest
 from gitslop.errors import BadInput, NotFound
 from gitslop.model import times
 from gitslop.model.lifecycle import STATES
-from gitslop.tracker.core import query
+from gitslop.tracker.core.listing import query
 from tests.support.looking import create, creation, hours_ago, id_of, record, slugs
 
 LABELS = ["a", "b", 'x"a', ", ", "é"]

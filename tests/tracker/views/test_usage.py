@@ -1,6 +1,6 @@
 """Tokens and cost in `show` and `diff`."""
 
-from gitslop.model.usage import Spent
+from gitslop.model.derived.usage import Spent
 from gitslop.tracker.core import perform
 from tests.support.world import sync_all
 

@@ -1,1 +1,1 @@
-"""Issues, both ways. model/mirror.py says what is stored, and half.py runs an exchange."""
+"""Issues, both ways. model/derived/mirror.py says what is stored, and half.py runs an exchange."""

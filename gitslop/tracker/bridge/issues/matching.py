@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from gitslop.forge.records import Issue, Repository
 from gitslop.model import ids, times
-from gitslop.model.mirror import Mirror, is_of_issues
+from gitslop.model.derived.mirror import Mirror, is_of_issues
 from gitslop.model.text import slugs
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.bridge.issues import texts

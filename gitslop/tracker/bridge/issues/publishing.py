@@ -5,7 +5,7 @@ from functools import partial
 
 from gitslop.errors import BadInput, Refused, RemoteFailed
 from gitslop.model.base import Model
-from gitslop.model.mirror import Mirror
+from gitslop.model.derived.mirror import Mirror
 from gitslop.model.text.redaction import PLACEHOLDER
 from gitslop.tracker.bridge import connection
 from gitslop.tracker.bridge.issues import half, writing

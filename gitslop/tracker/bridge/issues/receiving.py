@@ -13,8 +13,8 @@ from gitslop.forge.errors import Declined
 from gitslop.forge.interface import Forge
 from gitslop.forge.records import Comment, Issue
 from gitslop.model import ids, times
+from gitslop.model.derived.mirror import FORGE_ACTOR, Mirror
 from gitslop.model.events import Event
-from gitslop.model.mirror import FORGE_ACTOR, Mirror
 from gitslop.model.text import slugs
 from gitslop.model.ticket import DEFAULT_PRIORITY, Ticket
 from gitslop.store.tree.snapshot import Snapshot

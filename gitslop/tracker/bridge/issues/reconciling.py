@@ -6,8 +6,7 @@ from typing import Any, NamedTuple, cast
 
 from gitslop.forge.records import Comment, Issue
 from gitslop.model import ids, times
-from gitslop.model.events import Event, Exchanged
-from gitslop.model.mirror import (
+from gitslop.model.derived.mirror import (
     FORGE_ACTOR,
     TEXTS,
     Mirror,
@@ -19,6 +18,7 @@ from gitslop.model.mirror import (
     marker,
     own_comments,
 )
+from gitslop.model.events import Event, Exchanged
 from gitslop.model.registers import Write
 from gitslop.model.text.redaction import PLACEHOLDER
 from gitslop.model.ticket import Ticket

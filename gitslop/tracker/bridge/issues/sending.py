@@ -14,8 +14,8 @@ from gitslop.forge.errors import Declined, Deleted, Transferred, Unavailable, Un
 from gitslop.forge.interface import Forge
 from gitslop.forge.records import Comment, Issue
 from gitslop.model import times
+from gitslop.model.derived.mirror import TEXTS, Mirror, Unsent, digest, issue_state, marker
 from gitslop.model.events import Event
-from gitslop.model.mirror import TEXTS, Mirror, Unsent, digest, issue_state, marker
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.bridge import inert
 from gitslop.tracker.bridge.changes import Change

@@ -3,8 +3,8 @@
 import re
 
 from gitslop.forge.interface import Forge
-from gitslop.model import mirror
 from gitslop.model.base import Actor
+from gitslop.model.derived import mirror
 from gitslop.model.events import Event
 from gitslop.model.text import credentials, limits
 from gitslop.tracker.bridge import inert

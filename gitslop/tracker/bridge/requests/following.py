@@ -6,7 +6,8 @@ from functools import partial
 from gitslop.forge.errors import Declined
 from gitslop.forge.interface import Forge
 from gitslop.forge.records import Review
-from gitslop.model import ids, verdicts
+from gitslop.model import ids
+from gitslop.model.derived import verdicts
 from gitslop.model.ticket import Ticket
 from gitslop.store.caches.conditions import state_in
 from gitslop.tracker.bridge.changes import Change

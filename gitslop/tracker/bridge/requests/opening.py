@@ -10,7 +10,7 @@ from gitslop.errors import BadInput, Refused, RemoteFailed
 from gitslop.forge.errors import Missing, Rejected, Uncertain
 from gitslop.forge.interface import Forge
 from gitslop.forge.records import MergeRequest
-from gitslop.git import history as commits
+from gitslop.git.code import history as commits
 from gitslop.git.remote import remote_names
 from gitslop.model.arguments import Arg, Note, Ref
 from gitslop.model.text import messages

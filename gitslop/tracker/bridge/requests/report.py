@@ -7,7 +7,7 @@ from gitslop.errors import Refused
 from gitslop.forge.errors import Declined
 from gitslop.forge.interface import Forge
 from gitslop.forge.records import Job, MergeRequest, Review
-from gitslop.git import forges
+from gitslop.git.code import forges
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.code import base_branch, fetching
 from gitslop.tracker.code.linking import Code

@@ -8,8 +8,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from gitslop.forge.records import Review
-from gitslop.model import times, verdicts
+from gitslop.model import times
 from gitslop.model.base import TRACKER_ACTOR
+from gitslop.model.derived import verdicts
 from gitslop.model.events import Change, Event, StoredApproval
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.bridge.requests.report import Report

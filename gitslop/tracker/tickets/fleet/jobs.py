@@ -9,7 +9,7 @@ from gitslop.model.events import Change, Event
 from gitslop.model.text import limits
 from gitslop.model.ticket import Ticket
 from gitslop.store.tree import layout
-from gitslop.tracker.core import selection
+from gitslop.tracker.core.listing import selection
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.unread import SPEC_KEYS

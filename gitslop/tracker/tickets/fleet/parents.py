@@ -4,10 +4,10 @@ from typing import Unpack
 
 from gitslop.store.caches.conditions import state_in
 from gitslop.tracker.core import scope
-from gitslop.tracker.core.filters import Filters, in_use
+from gitslop.tracker.core.listing.filters import Filters, in_use
+from gitslop.tracker.core.listing.selection import BY_URGENCY, Selection
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
-from gitslop.tracker.core.selection import BY_URGENCY, Selection
 from gitslop.tracker.core.writer import Writer
 from gitslop.tracker.operation import hands_off
 from gitslop.tracker.tickets import closing

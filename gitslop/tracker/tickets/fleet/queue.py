@@ -4,16 +4,17 @@ import json
 from datetime import datetime
 from typing import NamedTuple
 
-from gitslop.model import lanes, times
+from gitslop.model import times
+from gitslop.model.derived import lanes
 from gitslop.model.events import RunnerOptions
 from gitslop.model.ticket import Ticket
 from gitslop.store.caches.conditions import AT_WORK, GIVEN
 from gitslop.tracker.code import base_branch
-from gitslop.tracker.core import selection
-from gitslop.tracker.core.filters import Filters, select
+from gitslop.tracker.core.listing import selection
+from gitslop.tracker.core.listing.filters import Filters, select
+from gitslop.tracker.core.listing.selection import BY_URGENCY, Selection
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
-from gitslop.tracker.core.selection import BY_URGENCY, Selection
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer
 from gitslop.tracker.operation import operation, reads

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from gitslop.model import lifecycle
 from gitslop.model.base import Actor
 from gitslop.model.events import State
+from gitslop.tracker.core.listing.selection import Selection
 from gitslop.tracker.core.reader import Reader
-from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.operation import reads
 
 

@@ -5,11 +5,11 @@ from typing import NamedTuple, Unpack
 from gitslop.model import lifecycle
 from gitslop.model.events import State
 from gitslop.store.caches.conditions import AT_WORK, IS_OPEN, state_in
-from gitslop.tracker.core import known
-from gitslop.tracker.core.filters import Filters, select
+from gitslop.tracker.core.listing import known
+from gitslop.tracker.core.listing.filters import Filters, select
+from gitslop.tracker.core.listing.selection import Selection
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
-from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.operation import reads
 
 _CARDS_IN_COLUMN = 15

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gitslop.model.usage import Spent
+from gitslop.model.derived.usage import Spent
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.operation import reads

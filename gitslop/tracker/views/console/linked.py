@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gitslop.store.caches.conditions import IS_CLOSED
-from gitslop.tracker.core import dependencies, past
+from gitslop.tracker.core import past
+from gitslop.tracker.core.listing import dependencies
+from gitslop.tracker.core.listing.selection import BY_URGENCY, Selection
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
-from gitslop.tracker.core.selection import BY_URGENCY, Selection
 from gitslop.tracker.views import relations
 from gitslop.tracker.views.show import Detail
 

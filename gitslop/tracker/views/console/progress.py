@@ -8,9 +8,9 @@ from typing import NamedTuple
 from gitslop.model import times
 from gitslop.model.base import Model
 from gitslop.store.caches.conditions import AT_WORK, IS_CLOSED, state_in
+from gitslop.tracker.core.listing.selection import BY_URGENCY, Selection
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
-from gitslop.tracker.core.selection import BY_URGENCY, Selection
 from gitslop.tracker.operation import reads
 
 _POINTS = 96

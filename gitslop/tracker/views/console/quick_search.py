@@ -7,10 +7,10 @@ from gitslop.model import ids, lifecycle
 from gitslop.model.text import slugs
 from gitslop.store.caches.conditions import AT_WORK, IS_CLOSED
 from gitslop.tracker.core import past
-from gitslop.tracker.core.filters import Filters
+from gitslop.tracker.core.listing.filters import Filters
+from gitslop.tracker.core.listing.selection import Selection
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
-from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.operation import reads
 from gitslop.tracker.views import search
 from gitslop.tracker.views.console import choices

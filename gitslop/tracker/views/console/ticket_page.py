@@ -3,21 +3,22 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gitslop.model import verdicts
+from gitslop.model.derived import verdicts
 from gitslop.model.ticket import Ticket
 from gitslop.store.caches.conditions import IN_REVIEW
 from gitslop.tracker.code import shown
-from gitslop.tracker.core import dependencies, past
+from gitslop.tracker.core import past
 from gitslop.tracker.core.describe import other_fields
-from gitslop.tracker.core.paging import page
+from gitslop.tracker.core.listing import dependencies
+from gitslop.tracker.core.listing.paging import page
+from gitslop.tracker.core.listing.selection import Selection
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Plan, Question, Row, Session
-from gitslop.tracker.core.selection import Selection
 from gitslop.tracker.operation import reads
 from gitslop.tracker.tickets import memory
 from gitslop.tracker.views import show
 from gitslop.tracker.views.console import linked
-from gitslop.tracker.views.events import EventView
+from gitslop.tracker.views.history.events import EventView
 from gitslop.tracker.views.show import Detail
 
 _ANCESTORS = 4

@@ -3,7 +3,7 @@
 import pytest
 
 from gitslop.errors import Refused
-from gitslop.model import verdicts
+from gitslop.model.derived import verdicts
 from gitslop.tracker.review import rounds
 from tests.support import tokens
 from tests.support.forge import front

@@ -13,12 +13,12 @@ from gitslop.errors import NotFound
 from gitslop.model.arguments import Budget, OptionalRef
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.code import shown
-from gitslop.tracker.core import paging
+from gitslop.tracker.core.listing import paging
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.operation import reads
-from gitslop.tracker.views import briefing
-from gitslop.tracker.views.briefing import ESSENTIAL, Passage
+from gitslop.tracker.views.agents import briefing
+from gitslop.tracker.views.agents.briefing import ESSENTIAL, Passage
 
 # Without a budget: the most characters for the essential passages, and for all the others.
 _ESSENTIAL_ROOM = 24_000

@@ -7,8 +7,8 @@ from gitslop.model.base import Model
 from gitslop.tracker.code import base_branch
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.operation import reads
-from gitslop.tracker.views import memory_index
-from gitslop.tracker.views.memory_index import ROLE_KEY
+from gitslop.tracker.views.agents import memory_index
+from gitslop.tracker.views.agents.memory_index import ROLE_KEY
 
 _OPENING = """\
 # Working with git slop

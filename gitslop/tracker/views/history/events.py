@@ -11,14 +11,14 @@ from gitslop.model.arguments import Arg, Limit, Offset
 from gitslop.model.base import Actor, Model
 from gitslop.model.events import Event, payload
 from gitslop.tracker.core import journal, past
-from gitslop.tracker.core.paging import DEFAULT_LIMIT, Listing, check_page, page
+from gitslop.tracker.core.listing.paging import DEFAULT_LIMIT, Listing, check_page, page
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.operation import operation, reads
 from gitslop.tracker.remote import following, publishing
-from gitslop.tracker.views import cursors
-from gitslop.tracker.views.cursors import Cursor
+from gitslop.tracker.views.history import cursors
+from gitslop.tracker.views.history.cursors import Cursor
 
 _FOLLOWED_AT_ONCE = 5000
 

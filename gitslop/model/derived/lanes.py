@@ -1,6 +1,7 @@
 """What the tracker knows of a runner's lane, so that another runner can finish its work."""
 
-from gitslop.model import ids, verdicts
+from gitslop.model import ids
+from gitslop.model.derived import verdicts
 from gitslop.model.events import Claim, RunnerOptions
 from gitslop.model.ticket import Ticket
 

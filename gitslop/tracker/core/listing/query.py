@@ -12,8 +12,8 @@ from gitslop.model import lifecycle
 from gitslop.model.events import State
 from gitslop.model.text import limits
 from gitslop.store.caches.conditions import GIVEN, state_in
-from gitslop.tracker.core import ordering, paging
-from gitslop.tracker.core.ordering import USUAL, Order
+from gitslop.tracker.core.listing import ordering, paging
+from gitslop.tracker.core.listing.ordering import USUAL, Order
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 

@@ -7,21 +7,22 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import Field
 
 from gitslop.errors import BadInput
-from gitslop.model import ids, usage
+from gitslop.model import ids
 from gitslop.model.arguments import Arg, Limit, Offset
 from gitslop.model.base import Actor, Model
+from gitslop.model.derived import usage
+from gitslop.model.derived.usage import Spent
 from gitslop.model.events import SET_FIELDS, Event, State, Usage, writes
 from gitslop.model.fields import VALUES
 from gitslop.model.ticket import Ticket
 from gitslop.model.times import local_time
-from gitslop.model.usage import Spent
 from gitslop.tracker.core import past
-from gitslop.tracker.core.paging import DEFAULT_LIMIT, Listing, check_page, page
+from gitslop.tracker.core.listing.paging import DEFAULT_LIMIT, Listing, check_page, page
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Question, Row
 from gitslop.tracker.operation import reads
-from gitslop.tracker.views import release_notes
-from gitslop.tracker.views.release_notes import Release
+from gitslop.tracker.views.history import release_notes
+from gitslop.tracker.views.history.release_notes import Release
 
 # A ticket comes under the first of these that fits it.
 Heading = Literal[

@@ -4,17 +4,19 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gitslop.model import lifecycle, mirror, verdicts
+from gitslop.model import lifecycle
 from gitslop.model.base import Actor
+from gitslop.model.derived import mirror, verdicts
 from gitslop.model.events import Event
 from gitslop.model.ticket import Ticket
 from gitslop.store.caches.conditions import GIVEN, IS_CLOSED
-from gitslop.tracker.core import dependencies, selection
 from gitslop.tracker.core.describe import other_fields
+from gitslop.tracker.core.listing import dependencies, selection
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Plan, Question, Row
 from gitslop.tracker.tickets import attaching, memory, questions
-from gitslop.tracker.views import memory_index, relations
+from gitslop.tracker.views import relations
+from gitslop.tracker.views.agents import memory_index
 
 # Ranks: the lowest is dropped last. Within a series, each older passage ranks a step higher.
 _TITLE, _NEXT, _QUESTION, _FEEDBACK, _GOAL, _SPEC, ESSENTIAL = range(7)

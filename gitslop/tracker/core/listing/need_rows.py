@@ -1,8 +1,8 @@
-"""Choosing from the index's table of questions, conflicts and failures (see model/needs.py)."""
+"""Choosing from the index's table of questions, conflicts and failures (see derived/needs.py)."""
 
-from gitslop.model import needs
+from gitslop.model.derived import needs
+from gitslop.tracker.core.listing.selection import Selection
 from gitslop.tracker.core.reader import Reader
-from gitslop.tracker.core.selection import Selection
 
 
 class NeedRows:

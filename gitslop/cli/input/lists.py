@@ -2,8 +2,8 @@
 
 import re
 
-from gitslop.cli import piped
 from gitslop.cli.call import Call
+from gitslop.cli.input import piped
 from gitslop.errors import BadInput
 from gitslop.model.text import limits
 from gitslop.tracker.core.reader import Reader

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, get_args
 
 from typer.core import TyperArgument, TyperCommand, TyperOption
 
-from gitslop.cli import habits
+from gitslop.cli.input import habits
 from gitslop.errors import BadInput
 from gitslop.model import typed
 from gitslop.model.text import credentials

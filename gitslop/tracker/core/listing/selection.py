@@ -13,8 +13,9 @@ from gitslop.model.times import local_time
 from gitslop.store.caches import keys
 from gitslop.store.caches.conditions import AT_WORK, IN_REVIEW, IS_CLOSED, IS_LIVE, state_in
 from gitslop.store.caches.hierarchy import with_descendants
-from gitslop.tracker.core import dependencies, past
-from gitslop.tracker.core.query import Query, any_state_of
+from gitslop.tracker.core import past
+from gitslop.tracker.core.listing import dependencies
+from gitslop.tracker.core.listing.query import Query, any_state_of
 from gitslop.tracker.core.reader import Reader
 
 BY_URGENCY = "t.priority, t.created_at, t.id"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pygit2 import Commit, IndexEntry, Oid
 from pygit2.enums import MergeFavor
 
-from gitslop.git.history import History
+from gitslop.git.code.history import History
 
 
 class Merge(NamedTuple):

@@ -8,9 +8,9 @@ from gitslop.model import times
 from gitslop.model.arguments import Arg
 from gitslop.model.events import State
 from gitslop.model.text import limits
-from gitslop.tracker.core import known
+from gitslop.tracker.core.listing import known
+from gitslop.tracker.core.listing.selection import Selection
 from gitslop.tracker.core.reader import Reader
-from gitslop.tracker.core.selection import Selection
 
 
 def _dated(test: str, *, future: bool = False) -> Callable[[Selection, str], Selection]:

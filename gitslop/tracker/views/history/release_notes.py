@@ -8,14 +8,14 @@ from urllib.parse import quote
 from pydantic import Field
 
 from gitslop.errors import BadInput
-from gitslop.git import forges
-from gitslop.git.history import commit_named
+from gitslop.git.code import forges
+from gitslop.git.code.history import commit_named
 from gitslop.model.base import TRACKER_ACTOR
 from gitslop.tracker.code import shipped
 from gitslop.tracker.code.linking import Code
 from gitslop.tracker.core import past
 from gitslop.tracker.core.describe import visible
-from gitslop.tracker.core.paging import Listing, page
+from gitslop.tracker.core.listing.paging import Listing, page
 from gitslop.tracker.core.reader import Reader
 from gitslop.tracker.core.rows import Row
 

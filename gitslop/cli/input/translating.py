@@ -7,7 +7,8 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import NamedTuple
 
-from gitslop.cli import command, habits, words
+from gitslop.cli import command
+from gitslop.cli.input import habits, words
 from gitslop.errors import BadInput
 from gitslop.model import typed
 from gitslop.model.text import credentials

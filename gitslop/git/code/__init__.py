@@ -1,0 +1,1 @@
+"""The code's commits, branches and diffs, and the remote that has them."""

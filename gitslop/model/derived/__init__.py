@@ -1,0 +1,1 @@
+"""What follows from a ticket's events, beyond its fields."""

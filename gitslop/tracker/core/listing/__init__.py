@@ -1,0 +1,1 @@
+"""Choosing, sorting and paging tickets from the index."""

@@ -1,0 +1,1 @@
+"""What agents are told: the instructions, and the context pack."""

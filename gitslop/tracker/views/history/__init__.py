@@ -1,0 +1,1 @@
+"""What has happened: events, digests and release notes."""
