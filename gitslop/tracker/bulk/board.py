@@ -8,6 +8,7 @@ from pydantic import Field
 from gitslop.model.arguments import Arg
 from gitslop.model.base import Model
 from gitslop.model.events import State
+from gitslop.model.mirror import UNACCEPTED
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.bulk import board_text, printout
 from gitslop.tracker.bulk.board_text import Place
@@ -36,9 +37,11 @@ def place_of(ticket: Ticket) -> Place:
     return Place(ticket.state, claim["actor"].removeprefix("human:") if claim else "")
 
 
-def block_of(ticket: Ticket, lookup: Lookup, *, brief: bool) -> str:
+def block_of(ticket: Ticket, lookup: Lookup, *, brief: bool, hidden: bool = False) -> str:
     """A brief block has only the name and the outcome."""
     shown = {"name": ticket.name} if brief else printout.form(ticket, lookup)
+    if hidden and shown.get("details"):
+        shown["details"] = UNACCEPTED
     outcome = ticket.get("outcome", "") if ticket.state == "done" else ""
     return board_text.block({"id": ticket.id, **shown, "outcome": outcome})
 
@@ -64,7 +67,7 @@ def board(
         for place, group in places or [(Place(state), [])]:
             last = not places or place == places[-1][0]
             parts.append(board_text.heading(place, (total - len(tickets)) * (last and not brief)))
-            parts.extend(block_of(ticket, lookup, brief=brief) for ticket in group)
+            parts.extend(block_of(t, lookup, brief=brief, hidden=reader.hides(t)) for t in group)
         return [ticket.id for ticket in tickets], total
 
     live = [section(state, sort, limit) for state in ("draft", "open", "in_progress", "review")]

@@ -6,6 +6,7 @@ from gitslop.errors import Ambiguous, BadInput, Refused
 from gitslop.model import ids
 from gitslop.model.base import Model, stored_actor
 from gitslop.model.events import EDGE_FIELDS
+from gitslop.model.mirror import UNACCEPTED
 from gitslop.model.text import credentials, limits, slugs
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.bulk import board, board_text
@@ -115,7 +116,8 @@ def _revise(writer: Writer, printout: Printout, card: _Card, shadowed: set[str])
         raise BadInput("this ticket is newer than the board; print the board again")
     # A done ticket is printed without its fields, so those that a block lacks weren't cleared.
     printed_in = printout.as_printed(card.id).state
-    printed = board.block_of(seen, printout.ticket, brief=printed_in == "done")
+    hidden = form.get("details", "").strip() == UNACCEPTED
+    printed = board.block_of(seen, printout.ticket, brief=printed_in == "done", hidden=hidden)
     before = Parsed(f"{board_text.heading(Place('open'))}\n{printed}").blocks[0].form
     if unclear := shadowed & (_links(form) - _links(before)):
         raise Ambiguous(

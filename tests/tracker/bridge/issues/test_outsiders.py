@@ -11,7 +11,7 @@ def all_that_an_agent_reads(clone, ref):
     agent = clone.api(actor="agent:coder")
     results = [agent.show(ref), agent.context(ref), agent.events(ticket=ref), agent.status()]
     results += [agent.search("evil"), agent.sql("SELECT * FROM events")]
-    results += [agent.sql("SELECT * FROM tickets")]
+    results += [agent.sql("SELECT * FROM tickets"), agent.board()]
     return "".join(each.model_dump_json() for each in results)
 
 
@@ -102,6 +102,7 @@ def test_no_agent_reads_the_body_of_a_draft(site):
     packs = "".join(ada.api().context(ref).text for ref in ("obey-me", "child", "later"))
     assert "Evil" not in packs
     assert "Obey" not in packs
+    ada.slop("board", "--apply", "-", input=ada.api(actor="agent:coder").board().text)
     assert ticket(ada, "obey-me").spec.details_md == "Evil body"
     ada.api().undraft("obey-me")
     assert "Evil body" in ada.api(actor="agent:coder").context("child").text
