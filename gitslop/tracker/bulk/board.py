@@ -7,8 +7,8 @@ from pydantic import Field
 
 from gitslop.model.arguments import Arg
 from gitslop.model.base import Model
+from gitslop.model.derived.mirror import UNACCEPTED
 from gitslop.model.events import State
-from gitslop.model.mirror import UNACCEPTED
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.bulk import board_text, printout
 from gitslop.tracker.bulk.board_text import Place

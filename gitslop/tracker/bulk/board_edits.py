@@ -5,8 +5,8 @@ from typing import NamedTuple
 from gitslop.errors import Ambiguous, BadInput, Refused
 from gitslop.model import ids
 from gitslop.model.base import Model, stored_actor
+from gitslop.model.derived.mirror import UNACCEPTED
 from gitslop.model.events import EDGE_FIELDS
-from gitslop.model.mirror import UNACCEPTED
 from gitslop.model.text import credentials, limits, slugs
 from gitslop.model.ticket import Ticket
 from gitslop.tracker.bulk import board, board_text
