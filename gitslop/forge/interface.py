@@ -53,7 +53,8 @@ class Forge(Protocol):
     def changed_issues(self, cursor: str | None, on_page: OnPage | None = None) -> Changes[Issue]:
         """List the issues that were made or changed since the cursor, or all of them.
 
-        With no news it costs one request and lists nothing. Deleted issues are never listed.
+        With no news it costs one request, and repeats only what changed in the same second as the
+        last listing. Deleted issues are never listed.
         """
 
     def changed_comments(

@@ -139,6 +139,7 @@ class Listing(Generic[T]):
         since = max(self._next_start(started), cursor.since or started - _OVERLAP)
         since = min(since, started - _LEAST_OVERLAP)
         rows = [row for _, row in sorted(self._found.items()) if row.item is not None]
-        seen = frozenset(_digest(row.item) for row in rows if row.updated_at >= since)
+        # Times are whole seconds. What changed in this one may change and change back unnoticed.
+        seen = frozenset(_digest(row.item) for row in rows if since <= row.updated_at < started)
         items = [row.item for row in rows if row.item and _digest(row.item) not in cursor.seen]
         return Changes(items, str(Cursor(since, seen)))

@@ -1,5 +1,7 @@
 """The `Forge` interface. tests/real runs these on Gitea too."""
 
+import time
+
 import pytest
 
 from gitslop.forge import errors
@@ -14,6 +16,18 @@ def client(site):
 
 def titles(changes):
     return [each.title for each in changes.items]
+
+
+def assert_no_news_costs_one_request_each(site, client, issues, comments):
+    time.sleep(2)  # What changed in the second of a listing comes once more.
+    issues, comments = (
+        client.changed_issues(issues.cursor),
+        client.changed_comments(comments.cursor),
+    )
+    site.front.requests.clear()
+    assert client.changed_issues(issues.cursor).items == []
+    assert client.changed_comments(comments.cursor).items == []
+    assert len(site.front.requests) == 2
 
 
 def push_branch(site, name):
@@ -80,10 +94,7 @@ def test_each_change_is_listed_once_and_no_news_costs_one_request(site, client):
     assert [each.number for each in issues.items if each.number > 1] == [2, 3]
     assert [each.body for each in comments.items] == ["Edited"]
 
-    site.front.requests.clear()
-    assert client.changed_issues(issues.cursor).items == []
-    assert client.changed_comments(comments.cursor).items == []
-    assert len(site.front.requests) == 2
+    assert_no_news_costs_one_request_each(site, client, issues, comments)
     assert len(client.changed_issues("damaged").items) == 3
 
 
@@ -110,10 +121,7 @@ def test_paging_loses_nothing_while_issues_change(site, client):
     comments = client.changed_comments(None)
     assert [each.body for each in comments.items] == [f"Comment {n}" for n in range(1, 53)]
 
-    site.front.requests.clear()
-    assert client.changed_issues(first.cursor).items == []
-    assert client.changed_comments(comments.cursor).items == []
-    assert len(site.front.requests) == 2
+    assert_no_news_costs_one_request_each(site, client, first, comments)
 
 
 def test_a_deleted_issue_is_told_from_a_renamed_repository(site, client):

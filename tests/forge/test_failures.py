@@ -260,3 +260,17 @@ def test_gits_certificates_and_proxy_apply(world, gh, bystander, waits, monkeypa
     assert {(each.method, each.headers.get("authorization")) for each in bystander.requests} == {
         ("CONNECT", None)
     }
+
+
+def test_a_change_that_is_taken_back_within_the_second_is_listed(github, client):
+    def at_one_time(step, *arguments, **options):
+        github.clock_ahead = moment - time.time()
+        return step(*arguments, **options)
+
+    moment = int(time.time()) + 0.01
+    number = at_one_time(github.open_issue, "Flips")
+    cursor = at_one_time(client.changed_issues, None).cursor
+    at_one_time(client.edit_issue, number, state="closed")
+    at_one_time(github.edit_issue, number, state="open")
+    listed = client.changed_issues(cursor).items
+    assert [each.state for each in listed if each.number == number] == ["open"]
