@@ -31,7 +31,7 @@ stress: $(READY)
 # Timings are of the installed wheel, not of the checkout.
 bench: $(READY)
 	$(NEW_VENV) build/bench/venv
-	build/bench/venv/bin/pip install --quiet --constraint requirements-dev.txt .
+	build/bench/venv/bin/pip install --quiet --constraint requirements-dev.txt . playwright
 	build/bench/venv/bin/python tests/bench $(ARGS)
 
 demo: $(READY)
