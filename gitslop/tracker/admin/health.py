@@ -26,7 +26,9 @@ _HEAL = "git slop reindex --heal"
 _ROWS_THAT_COUNT = {
     "marks": "0",
     "hours": "created OR closed",
+    "parents": "input_tokens OR output_tokens OR id IN (SELECT parent FROM tickets)",
 }
+_DIGITS = 6  # The last digits of a sum of costs depend on the order of adding.
 
 
 class Finding(Model):
@@ -93,13 +95,16 @@ def _check_logs(reader: Reader) -> list[tuple[str, str]]:
     ]
 
 
-def _contents(index: Index) -> dict[str, set[sqlite3.Row]]:
+def _contents(index: Index) -> dict[str, set[tuple[object, ...]]]:
     found = {}
     for table in set(index.column("SELECT name FROM sqlite_master WHERE type = 'table'")):
         # A count that fell to zero keeps its row, which a new index never had.
         counted = "tickets" in index.column("SELECT name FROM pragma_table_info(?)", table)
         rows = _ROWS_THAT_COUNT.get(table, "tickets" if counted else "1")
-        found[table] = set(index.all(f"SELECT * FROM {table} WHERE {rows}"))
+        found[table] = {
+            tuple(round(each, _DIGITS) if isinstance(each, float) else each for each in row)
+            for row in index.all(f"SELECT * FROM {table} WHERE {rows}")
+        }
     return found
 
 

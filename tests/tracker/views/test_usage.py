@@ -1,6 +1,7 @@
 """Tokens and cost in `show` and `diff`."""
 
 from gitslop.model.derived.usage import Spent
+from gitslop.tracker.admin import health
 from gitslop.tracker.core import perform
 from tests.support.world import sync_all
 
@@ -64,3 +65,15 @@ def test_a_ring_of_parents_counts_each_ticket_once(ada, grace):
 def test_an_absurd_amount_spoils_no_sum():
     attempts = [{"cost_usd": float("nan")}, {"input_tokens": -5}, {"cost_usd": 0.5}]
     assert Spent.of(attempts).cost_usd == 0.5
+
+
+def test_doctor_finds_the_sums_true_after_children_have_moved(solo):
+    api = solo.api()
+    for name in ("Here", "There", "Emptied"):
+        api.new(name)
+    for cost in (0.1, 0.2, 0.3):
+        id = solo.new(f"Costs {cost}", parent="emptied")
+        use(solo, id, 1, cost)
+        api.update(id, parent="here")
+    api.update("costs-0-1", parent="there")
+    assert perform.read(api, health.index_is_true)
