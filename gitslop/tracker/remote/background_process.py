@@ -15,7 +15,7 @@ _GATHER = 4.0
 # Writes less than this many seconds apart are one burst.
 _BURST_GAP = 2.0
 # How long a burst may hold up each push in turn.
-_PATIENCE = (7.0, 45.0, 240.0)
+_PATIENCE = (7.0, 90.0, 240.0)
 _TRIES = 3
 
 
