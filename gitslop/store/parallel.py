@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 _MOST_PROCESSES = 4
 _BATCH = 50
+_PIPE_BYTES = 1024 * 1024
 
 
 class Share(NamedTuple):
@@ -45,6 +46,17 @@ def _produce(results: Callable[[], Iterable[T]], pipe: BinaryIO) -> None:
     except Exception as error:
         pickle.dump(error, pipe)
     pipe.flush()
+
+
+def _wide_pipe() -> tuple[int, int]:
+    """A pipe in which a worker can run ahead while we store the results of a batch."""
+    reading, writing = os.pipe()
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # The user's pipes may have reached their limit.
+            fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    return reading, writing
 
 
 def _end(child: int) -> None:
@@ -79,7 +91,7 @@ def in_shares(work: Callable[[Share], Iterable[T]]) -> Iterable[T]:
     pipes: list[BinaryIO] = []
     with ExitStack() as cleanup:
         for number in range(count):
-            reading, writing = os.pipe()
+            reading, writing = _wide_pipe()
             pipes.append(cleanup.enter_context(open(reading, "rb")))
             with open(writing, "wb") as pipe:
                 if (child := os.fork()) == 0:

@@ -12,6 +12,10 @@ META_DEPTH = 32
 LOG_WRITE_BYTES = 8 * MIB
 LOG_READ_BYTES = 64 * MIB
 
+_CANONICAL = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False
+)
+
 
 def check_texts(value: object, place: str = "text") -> None:
     """Refuse a value in which any text is too long or isn't Unicode."""
@@ -52,9 +56,7 @@ def meta_text(value: Any) -> str:
             raise BadInput(f"meta is nested deeper than the limit of {META_DEPTH}; flatten it")
         level = [part for it in level for part in (it.values() if isinstance(it, dict) else it)]
     try:
-        return json.dumps(
-            value, sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False
-        )
+        return _CANONICAL.encode(value)
     except (TypeError, ValueError) as error:
         raise BadInput(f"meta must be JSON: {error}") from None
 

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Sequence, Set
 from functools import cache, partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,8 +30,7 @@ _COLUMNS = (
     *("has_open_question", "asked_at", "conflicted", "events", *_COPIED),
     *("input_tokens", "output_tokens", "unpriced_tokens", "cost_usd"),
 )
-_INSERT = f"INSERT INTO tickets ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
-_BATCH = 500
+_BATCH = 500  # Times the columns, it must stay under SQLite's limit of 32,766 parameters.
 _WRITING_CACHE_KIB = 60_000
 
 
@@ -244,7 +243,9 @@ class Index:
             self._unpropagated.note(log.id, _shape(old.get(log.id)), _shape(log.row))
         rows = [log.row for log in batch if log.row]
         if new := [row for row in rows if row[0] not in old]:
-            self.db.executemany(_INSERT, new)
+            # One statement, since for each one with triggers SQLite copies the pages it changes.
+            values = ", ".join([f"({', '.join('?' * len(_COLUMNS))})"] * len(new))
+            self.db.execute(f"INSERT INTO tickets ({columns}) VALUES {values}", [*chain(*new)])
         for row in rows:
             if row[0] in old:
                 self._update(old[row[0]], row)
