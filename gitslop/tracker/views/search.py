@@ -68,11 +68,11 @@ def among(chosen: Selection, words: str, limit: int, offset: int, sort: str | No
             total = len({*first, *kept})
         else:
             total = matches.total() + (len(first) - len(matches.ids(first)) if first else 0)
+        end = limit and offset + limit
         if kept is not None and sort:
-            # In the order of their ids, the rows are quicker to read.
-            ranked = in_order(reader, sorted({*first, *kept}), sort)
+            ranked = in_order(reader, list({*first, *kept}), sort, end)
         else:
-            ranked = list(dict.fromkeys([*first, *matches.best(limit and offset + limit, kept)]))
+            ranked = list(dict.fromkeys([*first, *matches.best(end, kept)]))
         shown = page(ranked, limit, offset)
         plain = {*named, *(() if reader.workspace.is_person else reader.unaccepted(shown))}
         snippets = {id: fulltext.snippet(db, id, wanted) for id in shown if id not in plain}

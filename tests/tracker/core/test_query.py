@@ -133,3 +133,9 @@ def test_a_search_pages_through_the_matches_that_pass_the_filters(solo, monkeypa
     for sort, expected in ((None, ranked), ("-updated", bugs)):
         found = tracker.search("changed", types=["bug"], sort=sort, limit=5, offset=3)
         assert (slugs(found.results), found.total) == (expected[3:8], len(bugs))
+    # Most tickets match, so the first is sought among the first of all, where it may not be.
+    live = [each for each in tickets if each["rank"] < 4]
+    assert len(live) > 40
+    for sort in ("-updated", "state", "-state", "due", "closed"):
+        found = tracker.search("changed", states=["live"], sort=sort, limit=1)
+        assert slugs(found.results) == [in_order(live, sort)[0]["slug"]]

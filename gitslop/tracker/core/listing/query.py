@@ -293,8 +293,17 @@ def _listed(groups: list[Group], part: int) -> str:
     return f"({', '.join(sorted({str(group[part]) for group in groups}))})"
 
 
-def in_order(reader: Reader, ticket_ids: list[str], sort: str | None) -> list[str]:
-    """The tickets by a value of --sort, or as they are without one."""
+def in_order(reader: Reader, ticket_ids: list[str], sort: str | None, limit: int = 0) -> list[str]:
+    """The tickets by a value of --sort, or as they are without one.
+
+    With a limit, those after so many may be left out.
+    """
     if sort is None:
         return ticket_ids
-    return Query(reader).keeping(ticket_ids, ordering.named(sort).in_full)
+    if limit and len(ticket_ids) > 10 * (most := 3 * limit + _FEW):
+        # Of so many, enough are likely to be among the first of all tickets.
+        leading = Query(reader).page_of_ids(most, 0, sort)[0]
+        if len(found := list(filter(set(ticket_ids).__contains__, leading))) >= limit:
+            return found
+    # In the order of their ids, the rows are quicker to read.
+    return Query(reader).keeping(sorted(ticket_ids), ordering.named(sort).in_full)
