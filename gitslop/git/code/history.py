@@ -3,7 +3,7 @@
 import hashlib
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
@@ -25,6 +25,8 @@ OLD_COMMITS_IN_A_ROW = 50
 _BLOB_DEADLINE = 20.0
 _TREES_KEPT = 256
 _MISSING = (KeyError, OSError, pygit2.GitError)
+
+Describe = Callable[[Commit], Iterable[Hashable]]
 
 
 class Span(NamedTuple):
@@ -84,6 +86,10 @@ def commit_named(location: Location, revision: str) -> str:
 
 def _digest(parts: Iterable[bytes], length: int) -> str:
     return hashlib.sha256(b"\0".join(parts)).hexdigest()[:length]
+
+
+def hash_of_paths(paths: Collection[bytes]) -> str:
+    return _digest(sorted(paths), 8) if paths else ""
 
 
 class History:
@@ -151,6 +157,17 @@ class History:
                 path.append(found.pop(earlier))
         return ordered
 
+    def having(
+        self,
+        wanted: set[Hashable],
+        describe: Describe,
+        fork: Commit | None,
+        tip: Commit,
+        since: int,
+    ) -> Iterator[Commit]:
+        """Yield the commits `between` fork and tip of which `describe` says something `wanted`."""
+        return (c for c in self.between([fork], tip, since) if not wanted.isdisjoint(describe(c)))
+
     def newest(self, tips: Iterable[str], without: Iterable[str], most: int) -> Iterator[Commit]:
         """Yield the latest commits of any of the `tips` that `without` lack."""
         if starts := list(filter(None, map(self.get, tips))):
@@ -206,9 +223,12 @@ class History:
         if key not in self._paths:
             self._paths[key] = "unknown"
             with suppress(*_MISSING):
-                changed = sorted(self._files(span))
-                self._paths[key] = _digest(changed, 8) if changed else ""
+                self._paths[key] = hash_of_paths(self._files(span))
         return self._paths[key]
+
+    def paths_of(self, commit: Commit) -> str:
+        """Return `paths` for one commit, where many others will be asked about too."""
+        return self.paths(Span.of(commit))
 
     def fingerprint(self, span: Span) -> str:
         """Return a hash of the change's files and lines, which a squash or rebase leaves alone."""

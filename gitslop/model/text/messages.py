@@ -7,7 +7,8 @@ from gitslop.model.text import slugs
 
 TRAILER = "Slop-Ticket"
 
-_HANDLE = re.compile(rf"(?<![a-z0-9])t-[{ids.ALPHABET}]{{6,{ids.LENGTH}}}(?![a-z0-9])")
+# A pattern that begins with plain text is found much faster.
+_HANDLE = re.compile(rf"t-(?<![a-z0-9]t-)[{ids.ALPHABET}]{{6,{ids.LENGTH}}}(?![a-z0-9])")
 _REPOSITORY = r"[\w.-]{1,100}(?:/[\w.-]{1,100}){1,5}"
 # An issue's address and `owner/repo#12` are each one name, so that neither is taken for `#12`.
 _NAME = (
@@ -68,10 +69,14 @@ def is_handle(name: str) -> bool:
     return bool(_HANDLE.fullmatch(name))
 
 
+def handles(message: str) -> set[str]:
+    """Find ticket ids and handles."""
+    return set(_HANDLE.findall(slugs.normal(message)))
+
+
 def names(message: str) -> set[str]:
     """Find ticket ids and handles, and the words that could be an imported id."""
-    text = slugs.normal(message)
-    return {*_HANDLE.findall(text), *filter(_ID_LIKE.search, re.findall(_NAME, text))}
+    return {*handles(message), *filter(_ID_LIKE.search, re.findall(_NAME, slugs.normal(message)))}
 
 
 def trailers(message: str) -> set[str]:

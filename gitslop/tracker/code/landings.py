@@ -4,7 +4,7 @@ A wrong close releases dependants early, so whatever is in doubt closes nothing.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from pygit2 import Commit
@@ -104,7 +104,8 @@ class Search:
         known = [*self.work.whole, *self.work.commits] if self.work else []
         self._paths = {fingerprint.partition("-")[0] for fingerprint in known if fingerprint}
         # Only a commit that has one of these can be part of the landing; see `Code.clues`.
-        self.clues = {ticket.id, ticket.get("head"), self.request, *self._paths} - {None}
+        self.clues: set[Hashable] = {ticket.id, ticket.get("head"), self.request, *self._paths}
+        self.clues.discard(None)
 
     def landing(self) -> FoundLanding | None:
         code, ticket, tip = self.code, self.ticket, self.code.base_tip
@@ -115,9 +116,7 @@ class Search:
         fork = self.history.get(self.work.fork if self.work else None)
         wanted = Counter(self.work.commits if self.work else ())
         rebased = []
-        for commit in self.history.between([fork], tip, linking.born(ticket)):
-            if self.clues.isdisjoint(code.clues(commit)):
-                continue
+        for commit in self.history.having(self.clues, code.clues, fork, tip, linking.born(ticket)):
             found = self._fingerprint_if_it_may_be_ours(commit)
             if found and wanted[found] and not commits.is_merge(commit):
                 wanted[found] -= 1

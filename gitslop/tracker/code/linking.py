@@ -6,7 +6,7 @@ when it lands. A head without such an entry has no commits of its own.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -114,8 +114,8 @@ class Code:
         self.history = History(workspace.location, workspace.store.repository.git)
         self.base = base_branch.find(reader)
         self.base_tip = self.history.get(self.base.commit)
-        self._named: dict[str, set[str]] = {}
-        self._clues: dict[Oid, set[str | int | None]] = {}
+        self._named: dict[Oid, set[str]] = {}
+        self._clues: dict[Oid, tuple[Hashable, ...]] = {}
 
     def tip(self, ref: str) -> Commit | None:
         return self.history.get(base_branch.tip(self.reader.workspace, ref))
@@ -203,22 +203,28 @@ class Code:
                 found[name] = fitting[0]
         return found
 
+    @cached_property
+    def _has_aliases(self) -> bool:
+        return bool(self.reader.index.value("SELECT 1 FROM names WHERE kind = 'alias'"))
+
     def named(self, commit: Commit) -> set[str]:
         """Return the tickets that the commit's message names."""
-        if (sha := str(commit.id)) not in self._named:
-            self._named[sha] = set(self.resolve(messages.names(commits.message(commit))).values())
-        return self._named[sha]
+        if (found := self._named.get(commit.id)) is None:
+            find = messages.names if self._has_aliases else messages.handles
+            names = find(commits.message(commit))
+            found = self._named[commit.id] = set(self.resolve(names).values())
+        return found
 
     def in_trailers(self, commit: Commit) -> set[str]:
         """Return the tickets that the commit's `Slop-Ticket` trailers name."""
         return set(self.resolve(messages.trailers(commits.message(commit))).values())
 
-    def clues(self, commit: Commit) -> set[str | int | None]:
+    def clues(self, commit: Commit) -> tuple[Hashable, ...]:
         """Return what is quick to learn of a commit: its id, tickets, request and changed files."""
         if (found := self._clues.get(commit.id)) is None:
             request = messages.merged_request(commits.message(commit))
-            paths = self.history.paths(Span.of(commit))
-            found = self._clues[commit.id] = {str(commit.id), request, paths, *self.named(commit)}
+            paths = self.history.paths_of(commit)
+            found = self._clues[commit.id] = (str(commit.id), request, paths, *self.named(commit))
         return found
 
     def linked_to(self, sha: str) -> list[str]:

@@ -1,6 +1,6 @@
 """One look at what is new in the code: links, moved heads, landings and reverts."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import islice, takewhile
 from math import inf
@@ -44,13 +44,12 @@ class Scan:
     def run(self, fetched: dict[str, str]) -> Position:
         """Scan, and return how far. `fetched` holds the branches that the last fetch brought."""
         old, base = self.old, self.code.base
+        new = self._new_commits()
+        if len(new) >= _LONG_FROM:
+            self.history = self.code.history = Pulled(self.history, self.history.get(old.base), new)
         for branch, sha in fetched.items():
             if branch != base.name and old.branches.get(branch) != sha:
                 self._follow_branch(branch)
-        new = self._new_commits()
-        if len(new) >= _LONG_FROM and (before := self.history.get(old.base)) is not None:
-            pulled = Pulled(self.history, before, new)
-            self.history = self.code.history = pulled if pulled.is_sound else self.history
         self._unread = {commit.id for commit in new}
         again = self._still_on_base(old.to_reread)
         self._note_rewrites(new)
@@ -122,7 +121,7 @@ class Scan:
     def _search(
         self,
         id: str,
-        clues: set[str | int | None] | None = None,
+        clues: set[Hashable] | None = None,
         find: Callable[[Search], FoundLanding | None] = Search.landing,
     ) -> None:
         """Look for the ticket's landing. With `clues`, only if it has one of them or a new head."""
@@ -215,6 +214,8 @@ class Scan:
         self._note_reverts(reverts.revert_events(self.code, commit))
 
     def _closed_by(self, commit: Commit) -> list[str]:
+        if not self.code.named(commit):
+            return []
         names = messages.closed_names(commits.message(commit))
         return sorted(set(self.code.resolve(names).values()))
 
@@ -249,5 +250,5 @@ class Scan:
 
     def _needs_rereading(self, commit: Commit) -> bool:
         """Return whether the commit closes a ticket, or names one that a later fetch may bring."""
-        handles = set(filter(messages.is_handle, messages.names(commits.message(commit))))
+        handles = messages.handles(commits.message(commit))
         return bool(handles - self.code.resolve(handles).keys() or self._closed_by(commit))
