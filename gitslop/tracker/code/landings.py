@@ -95,7 +95,7 @@ class Search:
         self.work = Submission.under_review(ticket)
         if self.work and self.head is not None:
             # Whoever recorded the head may not have fetched all of the base that it had merged.
-            fork = self.history.fork(self.head, code.base_tip)
+            fork = code.fork(self.head)
             if fork is not None and str(fork.id) != self.work.fork:
                 self.work.whole += filter(None, [self.history.fingerprint(Span(fork, self.head))])
         self.request = code.request_of(ticket)

@@ -114,11 +114,19 @@ class Code:
         self.history = History(workspace.location, workspace.store.repository.git)
         self.base = base_branch.find(reader)
         self.base_tip = self.history.get(self.base.commit)
+        self.forks: dict[str, str] = {}  # By head. Finding one walks the base branch back to it.
         self._named: dict[Oid, set[str]] = {}
         self._clues: dict[Oid, tuple[Hashable, ...]] = {}
 
     def tip(self, ref: str) -> Commit | None:
         return self.history.get(base_branch.tip(self.reader.workspace, ref))
+
+    def fork(self, head: Commit) -> Commit | None:
+        """Return the commit at which the head leaves the base branch."""
+        sha = str(head.id)
+        if sha not in self.forks and (found := self.history.fork(head, self.base_tip)):
+            self.forks[sha] = str(found.id)
+        return self.history.get(self.forks.get(sha))
 
     @cached_property
     def _scope(self) -> scope.Scope | None:
@@ -325,7 +333,7 @@ class Code:
         return link_events(ticket, current, gone, branch)
 
     def work(self, head: Commit, own: Sequence[Commit]) -> Submission:
-        history, fork = self.history, self.history.fork(head, self.base_tip)
+        history, fork = self.history, self.fork(head)
         spans = [Span(fork, head)] if fork else []
         # A branch that is stacked on another is squashed without it, once that has landed.
         if own and (below := commits.parent(own[0])) and not history.contains(fork, below):

@@ -51,6 +51,7 @@ class Scan:
             if branch != base.name and old.branches.get(branch) != sha:
                 self._follow_branch(branch)
         self._unread = {commit.id for commit in new}
+        self.code.forks |= self._unmoved_forks()
         again = self._still_on_base(old.to_reread)
         self._note_rewrites(new)
         reviews = self._close_reviews(new)
@@ -67,18 +68,34 @@ class Scan:
         to_reread = islice(filter(self._needs_rereading, reversed([*again, *new])), _REREAD_AT_MOST)
         shas = list(dict.fromkeys(str(commit.id) for commit in to_reread))
         doubts = {id: why for id, why in self.doubts.items() if id in reviews}
-        return Position(base.commit, base.ref, reviews, shas[::-1], old.branches | fetched, doubts)
+        heads = self.writer.index.column(f"SELECT head FROM tickets WHERE {IN_REVIEW}")
+        forks = {head: self.code.forks[head] for head in heads if head in self.code.forks}
+        branch_tips = old.branches | fetched
+        return Position(base.commit, base.ref, reviews, shas[::-1], branch_tips, doubts, forks)
 
     def watched_tips(self) -> dict[str, str | None]:
         base = self.code.base
         watched = [base] if base.commit else base_branch.candidates(self.writer)
         return {each.ref: each.commit for each in watched}
 
+    @cached_property
+    def _only_grew(self) -> bool:
+        return self.history.contains(self.code.base_tip, self.history.get(self.old.base))
+
+    def _unmoved_forks(self) -> dict[str, str]:
+        """Return the known forks of the heads of which the base branch has gained nothing."""
+        get, found = self.history.get, {}
+        for sha, fork in self.old.forks.items():
+            if (head := get(sha)) and (below := get(fork)) and self._only_grew:
+                on_branch = self.history.between([below], head, 0)
+                if self._unread.isdisjoint(commit.id for commit in on_branch):
+                    found[sha] = fork
+        return found
+
     def _still_on_base(self, shas: list[str]) -> list[Commit]:
         """Return those of the commits that a rewrite hasn't taken off the base branch."""
-        contains, tip = self.history.contains, self.code.base_tip
-        grew = bool(shas) and contains(tip, self.history.get(self.old.base))
-        return [c for c in filter(None, map(self.history.get, shas)) if grew or contains(tip, c)]
+        known, tip = filter(None, map(self.history.get, shas)), self.code.base_tip
+        return [c for c in known if self._only_grew or self.history.contains(tip, c)]
 
     def _names_a_live_ticket(self, commit: Commit) -> bool:
         sql = f"SELECT {IS_LIVE} FROM tickets WHERE id = ?"

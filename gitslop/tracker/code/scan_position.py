@@ -23,6 +23,7 @@ class Position(NamedTuple):
     to_reread: list[str]  # Commits to read again when the tracker has news.
     branches: dict[str, str]  # The remote's, as last seen. Empty for one that is gone.
     doubts: dict[str, str]  # Why a ticket in review stays open although something has landed.
+    forks: dict[str, str]  # Where each head under review leaves `base`.
 
 
 def _line(location: Location, number: int) -> bytes:
@@ -39,7 +40,7 @@ def triggers(location: Location) -> ScanTriggers:
 def position(location: Location) -> Position:
     with suppress(OSError, ValueError, TypeError):
         return Position(**json.loads(_line(location, 2)))
-    return Position(None, "", {}, [], {}, {})
+    return Position(None, "", {}, [], {}, {}, {})
 
 
 def save(location: Location, triggers: ScanTriggers, position: Position) -> None:

@@ -534,3 +534,12 @@ def test_a_squash_of_every_kind_of_change(ada, grace, forge):
         forge.git("push", "--force", "origin", f"{squash}:main")
         grace.git("fetch", "origin", "main", "+refs/slop/*:refs/slop-remote/*")
         assert state(grace, job.id) == expected
+
+
+def test_a_scan_does_not_walk_back_to_a_waiting_review_each_time(ada, forge, monkeypatch):
+    job = work(ada)
+    forge.commit()
+    assert fetched_state(ada, job.id) == "review"
+    monkeypatch.delattr(History, "fork")
+    forge.commit()
+    assert fetched_state(ada, job.id) == "review"
