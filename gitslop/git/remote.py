@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 from gitslop.errors import BadInput, RemoteFailed
-from gitslop.git import listing, places, refusals, run
+from gitslop.git import guard, listing, places, refusals, run
 from gitslop.git.listing import Listing
 from gitslop.git.location import Location
 
@@ -27,7 +27,7 @@ FETCH = (
 )
 NOT_OUR_HOOKS = {"SLOP_HOOKS": "0"}
 # The user's hooks and settings for a push are meant for code.
-_NO_CODE = ("--no-verify", "--no-signed", "--recurse-submodules=no")
+_NO_CODE = ("--no-signed", "--recurse-submodules=no")
 _DEFAULT_DEADLINE = 20.0
 _LOCKED = r"cannot lock ref|unable to update local ref|incorrect old value|reference already exists"
 _RACES = rf"{_LOCKED}|\[rejected\]|failed to (update ref|lock)|non-fast-forward"
@@ -222,18 +222,27 @@ class Remote:
         """Push, without running our own hook."""
         return self.call(*push_command(self.location, self.name), *arguments, env=NOT_OUR_HOOKS)
 
-    def push(self, commit: str, only_onto: str | None = None) -> Push:
-        """With `only_onto`, an ancestor of the commit, the remote's ref must be exactly there."""
-        if self.along:
-            start = ["--atomic", *self.along.arguments(self.name)]
-        else:
-            start = [*_NO_CODE, "--", self.name]
-        if only_onto:
-            start.insert(0, f"--force-with-lease={self.ref}:{only_onto}")
+    def _push(self, commit: str, only_onto: str | None) -> run.Finished:
+        lease = [f"--force-with-lease={self.ref}:{only_onto}"] if only_onto else []
         # Only the progress tells a push that never connected from one whose answer was lost.
-        outcome = self.run_push("--porcelain", "--progress", *start, f"{commit}:{self.ref}")
+        start, refspec = ("--porcelain", "--progress", *lease), f"{commit}:{self.ref}"
+        if self.along:
+            return self.run_push(*start, "--atomic", *self.along.arguments(self.name), refspec)
+        arguments = (*start, *_NO_CODE, "--", self.name, refspec)
+        if not only_onto or self.ref == BRANCH:
+            return self.run_push("--no-verify", *arguments)
+        # A tracker that moves to the branch leaves REF as it was, so the lease can't tell.
+        with guard.variables(self.location, present=REF, absent=BRANCH) as env:
+            command = push_command(self.location, self.name)
+            return self.call(*guard.OPTIONS, *command, *arguments, env=env)
+
+    def push(self, commit: str, only_onto: str | None = None) -> Push:
+        """With `only_onto`, an ancestor of the commit, the tracker must be exactly there."""
+        outcome = self._push(commit, only_onto)
         if outcome.code == 0:
             return Push("accepted")
+        if guard.STOPPED in outcome.stderr:
+            return Push("behind", guard.STOPPED, was_sent=False)
         verdict = next((line for line in outcome.text.splitlines() if line.startswith("!")), "")
         said = (line.rstrip() for line in outcome.stderr.splitlines())
         details = [line for line in said if not _NOISE.match(line)]

@@ -64,15 +64,12 @@ def writes(body: Callable[Concatenate[Writer, P], T]) -> Callable[Concatenate[Wo
 
 
 def hands_off(
-    body: Callable[Concatenate[Writer, P], T],
-    *,
-    has_fetched: bool = False,
-    along: BranchPush | None = None,
+    body: Callable[Concatenate[Writer, P], T], *, along: BranchPush | None = None
 ) -> Callable[Concatenate[Workspace, P], T]:
     """Declare a write that others wait for. It is checked against the remote and pushed at once."""
 
     def hand_off(workspace: Workspace, write: Callable[[Writer], T]) -> T:
-        result = publishing.hand_off(workspace, write, has_fetched=has_fetched, along=along)
+        result = publishing.hand_off(workspace, write, along=along)
         hints.update(workspace)
         return result
 

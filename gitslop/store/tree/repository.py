@@ -92,9 +92,6 @@ class Repository:
     def tree_of(self, commit: Oid) -> Oid:
         return self._load(commit).peel(pygit2.Commit).tree_id
 
-    def message(self, commit: Oid) -> str:
-        return self._load(commit).peel(pygit2.Commit).message
-
     def _lines(self, tree: Oid | None) -> list[bytes]:
         return trees.lines(self.read(TreeEntry(tree, FileMode.TREE))) if tree else []
 

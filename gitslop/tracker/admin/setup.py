@@ -25,7 +25,7 @@ from gitslop.tracker.core import perform, settings
 from gitslop.tracker.core.workspace import Workspace
 from gitslop.tracker.core.writer import Writer
 from gitslop.tracker.operation import operation
-from gitslop.tracker.remote import consent, exchange, guessing, publishing
+from gitslop.tracker.remote import consent, exchange, publishing
 from gitslop.tracker.tickets import inputs
 
 
@@ -196,7 +196,7 @@ def init(
     choice = _Choice(None) if local else _choose_remote(workspace, remote, yes, branch, confirm)
     chosen = choice.remote
 
-    online, moves = chosen is not None and not workspace.offline, False
+    online = chosen is not None and not workspace.offline
     with explaining_write_failures():
         shield_from_fetch(workspace.location)
         if chosen and online:
@@ -204,8 +204,6 @@ def init(
             if chosen.ref == BRANCH and (branch or chosen != workspace.remote):
                 # Tickets published before the move to a branch come along.
                 publishing.fetch(workspace, replace(joining, ref=REF))
-                tip = workspace.store.tips()[1]
-                moves = tip is not None and not guessing.says_moved(workspace, tip)
             publishing.fetch(workspace, joining)
         created = not workspace.store.exists()
         workspace.store.create(author)
@@ -228,8 +226,6 @@ def init(
     installed = hooks.install(workspace.location, workspace.warn) if install_hooks else []
     if workspace.remote and online and len(set(workspace.store.tips())) > 1:
         publishing.fetch_and_push(workspace, workspace.remote)
-    if workspace.remote and moves:
-        publishing.leave_old_ref(workspace, workspace.remote)
     if found := consent.finding(workspace):
         workspace.warn("; ".join(found))
     hints.update(workspace)

@@ -86,20 +86,18 @@ def with_remote(
     *also: str,
     queue: bool = True,
     may_guess: bool = False,
-    has_fetched: bool = False,
 ) -> Iterator["Turn"]:
     """Take the network lock, and fetch the tracker and any further refspecs.
 
     With `may_guess`, the fetch may be left to `Turn.publish`, which does without it if it can.
-    If this command `has_fetched` already, that holds for a busy remote too.
     """
     failed = last_time.of(workspace, "timed-out")
     with network_turn(workspace, queue=queue):
         if last_time.of(workspace, "timed-out") != failed:
             # Otherwise each command in the queue would wait out a deadline of its own.
             raise Unreachable(last_time.path(workspace, "timed-out").read_text("utf-8"))
-        turn = Turn(workspace, remote, learns=may_guess, has_fetched=has_fetched)
-        if not (may_guess and guessing.is_worthwhile(workspace, remote, has_fetched=has_fetched)):
+        turn = Turn(workspace, remote, learns=may_guess)
+        if not (may_guess and guessing.is_worthwhile(workspace, remote)):
             turn.fetch(*also)
         yield turn
 
@@ -112,14 +110,12 @@ def branch_holds_a_tracker(workspace: Workspace) -> bool:
 
 
 class Turn:
-    def __init__(
-        self, workspace: Workspace, remote: Remote, *, learns: bool, has_fetched: bool
-    ) -> None:
+    def __init__(self, workspace: Workspace, remote: Remote, *, learns: bool) -> None:
         """If it `learns`, what its fetches find decides whether later turns guess."""
         self.workspace, self.remote, self.store = workspace, remote, workspace.store
         self.is_guessing = True  # Until the first fetch.
         self.listing: Listing | None = None  # If the last fetch was asked for it.
-        self._learns, self._has_fetched = learns, has_fetched
+        self._learns = learns
         self._collisions = 0
         self._began = time.monotonic()
 
@@ -240,8 +236,7 @@ class Turn:
             if self.store.recovery.restore_if_damaged(push.reason):
                 self.fetch()
                 continue
-            # A wrong guess is no collision, unless it rested on a fetch just now.
-            if push.status == "behind" and (self._has_fetched or not was_guess):
+            if push.status == "behind" and not was_guess:  # A wrong guess is no collision.
                 self._pause()
             if was_guess and not push.was_sent:
                 self._fetch_after_guess(push)
@@ -274,7 +269,7 @@ class Turn:
         raise self._failure(push)
 
     def _push(self, commit: Oid, seen: Oid | None) -> Push:
-        # Git would create a ref that is gone, though the tracker may have moved to a branch.
+        # Unseen, the tracker may have moved to a branch, and a plain push wouldn't notice.
         only_onto = str(seen) if self.is_guessing else None
         push = self._moving_fetched_ref(lambda: self.remote.push(str(commit), only_onto))
         if push.status != "accepted":

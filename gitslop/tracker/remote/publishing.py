@@ -11,7 +11,7 @@ from pygit2 import Oid
 from gitslop.errors import RemoteFailed, SlopError, Unwritable
 from gitslop.git import hooks
 from gitslop.git.listing import Listing
-from gitslop.git.remote import REF, BranchPush, Remote
+from gitslop.git.remote import BranchPush, Remote
 from gitslop.model import times
 from gitslop.model.base import TRACKER_ACTOR
 from gitslop.store.caches.index import Index
@@ -189,7 +189,6 @@ def hand_off(
     body: Callable[[Writer], T],
     *,
     claim: bool = False,
-    has_fetched: bool = False,
     along: BranchPush | None = None,
 ) -> T:
     """Check `body` against the remote's latest state, and publish what it writes at once.
@@ -214,9 +213,7 @@ def hand_off(
         return proposal.commit
 
     try:
-        with exchange.with_remote(
-            workspace, replace(remote, along=along), may_guess=True, has_fetched=has_fetched
-        ) as turn:
+        with exchange.with_remote(workspace, replace(remote, along=along), may_guess=True) as turn:
             turn.publish(next_commit)
             assert proposal
             if along and not proposal.commit:
@@ -242,26 +239,6 @@ def hand_off(
             result = perform.write(workspace, body)
         _warn_unpublished(workspace, problem)
         return result
-
-
-def leave_old_ref(workspace: Workspace, remote: Remote) -> None:
-    """After a move to a branch, end REF with a commit that turns away pushes made on a guess.
-
-    Otherwise clones that haven't fetched since would go on claiming there.
-    """
-    repository = workspace.store.repository
-
-    def last_commit() -> Oid | None:
-        tip = workspace.store.tips()[1]
-        if tip is None or guessing.says_moved(workspace, tip):
-            return None
-        return repository.commit([tip], {}, workspace.store.merger, guessing.MOVED)
-
-    old = replace(remote, ref=REF, joining=True)
-    # A host that refuses this refuses those claims too.
-    with suppress(exchange.PushRefused), exchange.with_remote(workspace, old) as turn:
-        turn.publish(last_commit)
-    fetch_and_push(workspace, remote)
 
 
 def exchange_unasked(workspace: Workspace, *, queue: bool) -> None:

@@ -202,7 +202,7 @@ class _Push(NamedTuple):
             fetching.fetch_all(workspace)
             self._require_cleared()
         self._move_base()
-        return publishing.hand_off(workspace, self._record, has_fetched=True)
+        return publishing.hand_off(workspace, self._record)
 
     def _require_cleared(self) -> None:
         if _through_gate(self.workspace, self.ticket_id, self.unblocked) != self.cleared:
@@ -224,7 +224,7 @@ class _Push(NamedTuple):
 
         base = self.cleared.base
         code = BranchPush(base.name, base.commit, self.commit)
-        return publishing.hand_off(self.workspace, record_if_cleared, has_fetched=True, along=code)
+        return publishing.hand_off(self.workspace, record_if_cleared, along=code)
 
     def _move_base(self) -> None:
         workspace, base = self.workspace, self.cleared.base

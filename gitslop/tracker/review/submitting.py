@@ -252,7 +252,8 @@ def review(
         if along:
             raise
     address = None if mr is None else merge_requests.checked(mr)
-    submitted = hands_off(submit, has_fetched=requests is not None, along=along)
-    done = submitted(workspace, ref, requests, address, head, note, outcome, again)
+    done = hands_off(submit, along=along)(
+        workspace, ref, requests, address, head, note, outcome, again
+    )
     refresh.rescan(workspace)
     return done

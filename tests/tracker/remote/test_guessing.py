@@ -1,7 +1,5 @@
 """Hand-offs that push without fetching first."""
 
-import os
-
 import pytest
 
 from gitslop.errors import Refused
@@ -124,30 +122,16 @@ def test_a_claim_that_was_sent_and_timed_out_is_not_provisional(remote, ada, gra
 
 
 @pytest.mark.parametrize("fetches", [[], ["+refs/slop/*:refs/slop-remote/*"]])
-def test_no_claim_goes_to_the_ref_that_a_tracker_has_left(ada, grace, fetches):
+def test_no_claim_goes_to_the_ref_that_a_tracker_has_left(remote, ada, grace, fetches):
     ticket = shared(ada, grace)
+    before = remote.git("rev-parse", REF)
     ada.api().init(branch=True, install_hooks=False)
     ada.api().start(ticket)
     for refspec in fetches:
         grace.git("fetch", "--quiet", "origin", refspec)
 
     grace.slop("start", ticket, code=6)
-
-
-@pytest.mark.parametrize("is_stale", [False, True])
-def test_a_branch_is_followed_after_git_fetch_or_a_long_pause(remote, ada, grace, is_stale):
-    """Version 0.1.0 moves a tracker without a last commit on the old ref."""
-    ticket = shared(ada, grace)
-    before = remote.git("rev-parse", REF)
-    ada.api().init(branch=True, install_hooks=False)
-    ada.api().start(ticket)
-    remote.git("update-ref", REF, before)
-    if is_stale:
-        os.utime(grace.path / ".git/slop/fetched", (1, 1))
-    else:
-        grace.git("fetch", "--quiet")
-
-    grace.slop("start", ticket, code=6)
+    assert remote.git("rev-parse", REF) == before
 
 
 def test_a_guess_does_not_bring_back_the_ref_that_a_tracker_has_left(remote, ada, grace):
@@ -160,15 +144,35 @@ def test_a_guess_does_not_bring_back_the_ref_that_a_tracker_has_left(remote, ada
     assert not remote.git("for-each-ref", REF)
 
 
-def test_init_finishes_a_move_to_a_branch_that_was_cut_short(remote, ada, grace):
+def test_a_branch_of_code_with_a_similar_name_costs_no_connection(remote, ada, grace):
     ticket = shared(ada, grace)
-    before = remote.git("rev-parse", REF)
-    ada.api().init(branch=True, install_hooks=False)
-    remote.git("update-ref", REF, before)
-    ada.api().start(ticket)
-    ada.api().init(branch=True, install_hooks=False)
+    for name in ("slop-tickets-fix", "x/refs/heads/slop-tickets"):
+        remote.git("update-ref", f"refs/heads/{name}", REF)
 
-    grace.slop("start", ticket, code=6)
+    with connections(grace) as made:
+        grace.api().start(ticket)
+    assert made == ["push"]
+
+
+def test_a_branch_of_code_with_the_trackers_name_ends_the_guessing(remote, ada, grace):
+    ticket = shared(ada, grace)
+    ada.commit()
+    ada.git("push", "--quiet", "origin", "HEAD:refs/heads/slop-tickets")
+
+    with connections(grace) as made:
+        assert grace.api().start(ticket).session.confirmed
+        grace.api().stop(ticket)
+    assert made == [*STALE, "fetch", "push"]
+
+
+def test_the_remotes_own_hooks_judge_a_push_through_a_remote_helper(remote, ada, grace):
+    ticket = shared(ada, grace)
+    grace.git("config", "protocol.ext.allow", "always")
+    grace.git("remote", "set-url", "origin", f"ext::git %s {remote.path}")
+    grace.api().sync()
+    script(remote.path / "hooks/pre-receive", "exit 1")
+
+    grace.slop("start", ticket, code=8)
 
 
 def test_a_guess_restores_a_rewound_remote(remote, ada, grace):

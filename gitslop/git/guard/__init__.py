@@ -1,0 +1,37 @@
+"""Stopping a push, within its own connection, if the remote has a certain ref.
+
+Git can require that only of a ref that it pushes. So the push traces what the remote says, and the
+hook in this folder reads that. It lies here because sandboxed agents may write to `state_dir`.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gitslop.git.location import Location
+
+STOPPED = "the remote's refs are not as last seen"
+_FOLDER = Path(__file__).parent
+OPTIONS = ("-c", f"core.hooksPath={_FOLDER}")
+
+
+def works_for(place: str) -> bool:
+    """A remote helper may leave no trace, and passes OPTIONS on to the programs that it runs."""
+    return not re.match(r"[\w+.-]+::", place) and os.access(_FOLDER / "pre-push", os.X_OK)
+
+
+@contextmanager
+def variables(location: Location, *, present: str, absent: str) -> Iterator[dict[str, str]]:
+    """Yield the environment for one such push. The `present` ref shows that the trace works."""
+    trace = location.state_dir / "push-trace"
+    trace.unlink(missing_ok=True)  # Git appends.
+    try:
+        yield {
+            "GIT_TRACE_PACKET": str(trace),
+            "SLOP_PRESENT_REF": present,
+            "SLOP_ABSENT_REF": absent,
+        }
+    finally:
+        trace.unlink(missing_ok=True)
