@@ -1,5 +1,6 @@
 """Each way of installing gives a program that works outside the checkout, hooks included."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -51,6 +52,7 @@ def check_it_works(world, home):
     assert f"Slop-Ticket: {user.show('try-it')['id']}" in user.git("log", "-1")
     assert (home / "share/man/man1/git-slop.1").is_file()
     (package,) = home.glob("lib/*/site-packages/gitslop")
+    assert os.access(package / "git/guard/pre-push", os.X_OK)
     data = {p.name for p in (CHECKOUT / "gitslop").rglob("*.*") if p.suffix != ".pyc"}
     assert data <= {path.name for path in package.rglob("*")}
 

@@ -233,8 +233,8 @@ class Remote:
             return self.run_push("--no-verify", *arguments)
         # A tracker that moves to the branch leaves REF as it was, so the lease can't tell.
         with guard.variables(self.location, present=REF, absent=BRANCH) as env:
-            command = push_command(self.location, self.name)
-            return self.call(*guard.OPTIONS, *command, *arguments, env=env)
+            command = (*guard.options(self.location), *push_command(self.location, self.name))
+            return self.call(*command, *arguments, env=env)
 
     def push(self, commit: str, only_onto: str | None = None) -> Push:
         """With `only_onto`, an ancestor of the commit, the tracker must be exactly there."""

@@ -65,9 +65,9 @@ def test_smart_http_with_a_credential_helper(ada, grace, host):
     works_with(ada, grace)
 
 
-@pytest.mark.parametrize("version", ["0", "2"])
-@pytest.mark.parametrize("way", ["http", "ssh", "file", "new git"])
-def test_a_fetch_lists_the_refs_and_a_push_lands(ada, remote, host, monkeypatch, way, version):
+@pytest.fixture(params=["http", "ssh", "file", "new git"])
+def each_way(request, ada, remote, host, monkeypatch):
+    way = request.param
     if way == "ssh":
         ssh = script(ada.path / ".git/ssh", 'for last; do :; done; exec sh -c "git ${last#git-}"')
         ada.git("config", "core.sshCommand", ssh)
@@ -76,6 +76,26 @@ def test_a_fetch_lists_the_refs_and_a_push_lands(ada, remote, host, monkeypatch,
         ada.git("remote", "set-url", "origin", f"http://ada:{PASSWORD}@{host}/remote.git")
     elif way == "new git":
         use_new_git(monkeypatch)
+
+
+def test_a_guess_runs_no_hook_of_the_users_and_sees_a_move_to_a_branch(ada, grace, each_way):
+    first, second = ada.new("First"), ada.new("Second")
+    ada.api().sync()
+    script(ada.path / ".git/hooks/pre-push", "exit 1")
+    ada.git("config", "hook.tests.event", "pre-push")
+    ada.git("config", "hook.tests.command", "false")
+    trace = ada.world.root / "trace"
+
+    ada.slop("start", first, env={"GIT_TRACE": str(trace)})
+    assert "git push" in trace.read_text() and "git fetch" not in trace.read_text()
+
+    grace.api().init(branch=True, install_hooks=False)
+    grace.api().start(second)
+    ada.slop("start", second, code=6)
+
+
+@pytest.mark.parametrize("version", ["0", "2"])
+def test_a_fetch_lists_the_refs_and_a_push_lands(ada, remote, each_way, version):
     ada.git("config", "protocol.version", version)
     job = work(ada, "größe", commits=1)
     remote.git("update-ref", "refs/pull/7/head", job.head)

@@ -14,12 +14,18 @@ from gitslop.git.location import Location
 
 STOPPED = "the remote's refs are not as last seen"
 _FOLDER = Path(__file__).parent
-OPTIONS = ("-c", f"core.hooksPath={_FOLDER}")
 
 
 def works_for(place: str) -> bool:
-    """A remote helper may leave no trace, and passes OPTIONS on to the programs that it runs."""
+    """A remote helper may leave no trace, and passes our options on to the programs that it runs."""
     return not re.match(r"[\w+.-]+::", place) and os.access(_FOLDER / "pre-push", os.X_OK)
+
+
+def options(location: Location) -> list[str]:
+    """Return git's options for running our hook, and none of the user's, which are for code."""
+    theirs = (f"hook.{name}.enabled=false" for name in location.config.subsections("hook", "event"))
+    settings = (f"core.hooksPath={_FOLDER}", *theirs, "hook.pre-push.enabled=true")
+    return [word for setting in settings for word in ("-c", setting)]
 
 
 @contextmanager
