@@ -8,7 +8,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from pygit2 import Signature
+from pygit2 import Oid, Signature
 
 from gitslop.errors import SlopError
 from gitslop.store import lock, store
@@ -253,9 +253,8 @@ def test_a_commit_that_could_not_be_stored_is_never_taken_for_written(world, sol
 
     def commit(clone, message):
         repository = clone.api().store.repository
-        return repository.commit_tree(repository.write_tree(None, {}), [], by, by, message)
+        return repository.commit_tree(Oid(hex="1" * 40), [], by, by, message)
 
-    commit(solo, "Only the commit is left to write")
     folders = ((n, solo.path / ".git/objects" / str(commit(twin, f"{n}"))[:2]) for n in range(99))
     number, folder = next((n, folder) for n, folder in folders if not folder.exists())
     folder.touch()

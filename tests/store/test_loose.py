@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from pygit2 import Signature
 
 from gitslop.store.tree import loose
 
@@ -53,3 +54,14 @@ def test_an_object_that_git_wrote_stays_where_it_could_not_be_replaced(solo, mon
     before = path.stat()
     made.write(solo.path / ".git/objects")
     assert os.path.samestat(path.stat(), before)
+
+
+@pytest.mark.parametrize("minutes", [0, 330, -30, -570])
+def test_a_commit_is_written_as_libgit2_would_write_it(solo, minutes):
+    repository = solo.api().store.repository
+    tip = repository.ref("refs/slop/main")
+    tree, message = repository.tree_of(tip), "Größe\n\nNo line end"
+    author, committer = Signature("Zoë", "z@example.com", 1, minutes), Signature("A", "a@b", 2, 0)
+
+    ours = repository.commit_tree(tree, [tip], author, committer, message)
+    assert ours == repository.git.create_commit(None, author, committer, message, tree, [tip])

@@ -65,7 +65,7 @@ class Repository:
             raise BadInput(f"can't open this repository: {error}") from None
         self.refs = Refs(location, self.git)
         permissions.register(location)
-        self._loose: list[Oid] = []  # The objects that the latest commit wrote.
+        self._objects = location.common_dir / "objects"
 
     def ref(self, name: str) -> Oid | None:
         """Return the commit that a full ref name, or HEAD, points at."""
@@ -161,11 +161,12 @@ class Repository:
         signature = Signature(*author)
 
         def write() -> Oid:
-            self._loose.clear()
-            tree = self.write_tree(self.tree_of(parents[0]) if parents else None, changes)
-            commit = self.commit_tree(tree, parents, signature, signature, message)
+            made = loose.Objects()
+            tree = self._built_tree(self.tree_of(parents[0]) if parents else None, changes, made)
+            commit = made.add(b"commit", _commit_text(tree, parents, signature, signature, message))
+            made.write(self._objects)
             if packing.gc_is_running(self.location):
-                packing.shield_from_gc(self.location, self.git, self._loose)
+                packing.shield_from_gc(self.location, self.git, [*made])
             return commit
 
         return _retrying_beside_gc(write)
@@ -173,17 +174,10 @@ class Repository:
     def commit_tree(
         self, tree: Oid, parents: list[Oid], author: Signature, committer: Signature, message: str
     ) -> Oid:
-        text = self.git.create_commit_string(author, committer, message, tree, [*parents])
         made = loose.Objects()
-        commit = made.add(b"commit", str(text).encode())
-        self._write(made)
+        commit = made.add(b"commit", _commit_text(tree, parents, author, committer, message))
+        _retrying_beside_gc(lambda: made.write(self._objects))
         return commit
-
-    def write_tree(self, base: Oid | None, changes: Mapping[str, Content]) -> Oid:
-        made = loose.Objects()
-        tree = self._built_tree(base, changes, made)
-        self._write(made)
-        return tree
 
     def _built_tree(
         self, base: Oid | None, changes: Mapping[str, Content], made: "loose.Objects"
@@ -212,9 +206,16 @@ class Repository:
         order = sorted((n + b"/" if line[0] in b"04" else n, line) for n, line in lines.items())
         return made.add(b"tree", b"".join([line for _, line in order]))
 
-    def _write(self, made: "loose.Objects") -> None:
-        _retrying_beside_gc(lambda: made.write(self.location.common_dir / "objects"))
-        self._loose += made
+
+def _commit_text(
+    tree: Oid, parents: list[Oid], author: Signature, committer: Signature, message: str
+) -> bytes:
+    """libgit2 would need the tree on the disk first, and so a second wait for it."""
+    lines = [f"tree {tree}".encode(), *(f"parent {parent}".encode() for parent in parents)]
+    for role, who in ((b"author", author), (b"committer", committer)):
+        zone = b"%s%02d%02d" % (b"-" if who.offset < 0 else b"+", *divmod(abs(who.offset), 60))
+        lines.append(b"%s %s <%s> %d %s" % (role, who.raw_name, who.raw_email, who.time, zone))
+    return b"\n".join([*lines, b"", message.encode()])
 
 
 def _parsed(line: bytes) -> tuple[str, TreeEntry]:

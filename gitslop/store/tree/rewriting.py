@@ -91,7 +91,6 @@ def without_text(
             rebuilt[commit.id] = commit.id
             continue
         base = commit.id if own is None else parents[0]
-        # Only its tree is used. Unlike `write_tree`, `commit` packs many files at once.
         tree = repository.tree_of(repository.commit([base], (own or {}) | changes, NOBODY, ""))
         rebuilt[commit.id] = repository.commit_tree(
             tree, parents, commit.author, commit.committer, message
