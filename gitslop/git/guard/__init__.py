@@ -17,7 +17,7 @@ _FOLDER = Path(__file__).parent
 
 
 def works_for(place: str) -> bool:
-    """A remote helper may leave no trace, and passes our options on to the programs that it runs."""
+    """A remote helper may leave no trace, and passes our options on to what it runs."""
     return not re.match(r"[\w+.-]+::", place) and os.access(_FOLDER / "pre-push", os.X_OK)
 
 
