@@ -14,11 +14,13 @@ from gitslop.git.location import Location
 
 STOPPED = "the remote's refs are not as last seen"
 _FOLDER = Path(__file__).parent
+_HELPER = re.compile(r"(?!(https?|file|git|ssh|git\+ssh|ssh\+git)://)[\w+.-]+:(:|//)")
 
 
-def works_for(place: str) -> bool:
+def works_for(location: Location, remote: str, place: str) -> bool:
     """A remote helper may leave no trace, and passes our options on to what it runs."""
-    return not re.match(r"[\w+.-]+::", place) and os.access(_FOLDER / "pre-push", os.X_OK)
+    has_helper = _HELPER.match(place) or location.config.get(f"remote.{remote}.vcs")
+    return not has_helper and os.access(_FOLDER / "pre-push", os.X_OK)
 
 
 def options(location: Location) -> list[str]:

@@ -28,7 +28,8 @@ def push_decides(workspace: Workspace, remote: Remote) -> bool:
         has_ref(FETCHED_REF) and len(targets) == 1 and forges.is_one_repository({source, *targets})
     ):
         return False
-    return remote.ref != REF or (guard.works_for(*targets) and not has_ref(MOVED_REF))
+    can_guard = guard.works_for(location, remote.name, *targets) and not has_ref(MOVED_REF)
+    return remote.ref != REF or can_guard
 
 
 def is_worthwhile(workspace: Workspace, remote: Remote) -> bool:

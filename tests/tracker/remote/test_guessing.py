@@ -165,14 +165,19 @@ def test_a_branch_of_code_with_the_trackers_name_ends_the_guessing(remote, ada, 
     assert made == [*STALE, "fetch", "push"]
 
 
-def test_the_remotes_own_hooks_judge_a_push_through_a_remote_helper(remote, ada, grace):
+@pytest.mark.parametrize(("key", "value"), [("url", "own::x"), ("url", "own://x"), ("vcs", "own")])
+def test_the_remotes_own_hooks_judge_a_push_through_a_remote_helper(
+    remote, ada, grace, tmp_path, monkeypatch, key, value
+):
     ticket = shared(ada, grace)
-    grace.git("config", "protocol.ext.allow", "always")
-    grace.git("remote", "set-url", "origin", f"ext::git %s {remote.path}")
+    connect = f"read _; echo connect; echo; read _ to; echo; exec git ${{to#git-}} '{remote.path}'"
+    script(tmp_path / "bin/git-remote-own", connect)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
+    grace.git("config", f"remote.origin.{key}", value)
     grace.api().sync()
     script(remote.path / "hooks/pre-receive", "exit 1")
 
-    grace.slop("start", ticket, code=8)
+    assert "hook declined" in grace.slop("start", ticket, code=8).err
 
 
 def test_a_guess_restores_a_rewound_remote(remote, ada, grace):
