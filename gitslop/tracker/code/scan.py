@@ -69,7 +69,9 @@ class Scan:
         shas = list(dict.fromkeys(str(commit.id) for commit in to_reread))
         doubts = {id: why for id, why in self.doubts.items() if id in reviews}
         heads = self.writer.index.column(f"SELECT head FROM tickets WHERE {IN_REVIEW}")
-        forks = {head: self.code.forks[head] for head in heads if head in self.code.forks}
+        # A shallow clone may find a later fork once it is deepened.
+        known = {} if self.history.location.is_shallow else self.code.forks
+        forks = {head: known[head] for head in heads if head in known}
         branch_tips = old.branches | fetched
         return Position(base.commit, base.ref, reviews, shas[::-1], branch_tips, doubts, forks)
 

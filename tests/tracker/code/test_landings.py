@@ -543,3 +543,26 @@ def test_a_scan_does_not_walk_back_to_a_waiting_review_each_time(ada, forge, mon
     monkeypatch.delattr(History, "fork")
     forge.commit()
     assert fetched_state(ada, job.id) == "review"
+
+
+def test_a_squash_of_work_whose_fork_was_hidden_in_a_shallow_clone(world, remote, forge):
+    side = forge.commit("Side")
+    forge.git("push", "--force", "origin", f"{side}:refs/heads/side", f"{side}~:main")
+    forge.git("reset", "--hard", "HEAD~")
+    fork = forge.commit("The fork")
+    forge.git("push", "origin", f"{fork}:refs/heads/fork")
+    forge.commit("One")
+    forge.commit("Two")
+    forge.merge(side)
+    # It sees main's older commits through the side branch, but not that main has the fork.
+    slim = world.clone(remote, "slim", "--depth=3", "--no-single-branch")
+    job = work(slim, on=f"{side}~", review=False)
+    slim.git("merge", "--no-edit", fork)
+    slim.git("push", "origin", job.branch)
+    slim.api().review(job.id)
+    forge.commit()
+    assert fetched_state(slim, job.id) == "review"
+
+    slim.git("fetch", "--unshallow")
+    forge.squash(f"origin/{job.branch}")
+    assert fetched_state(slim, job.id) == "done"
