@@ -21,6 +21,8 @@ _LIST_CHANGES = (
     *("--no-replace-objects", "diff-tree", "--stdin", "--always", "--root", "-r", "-z"),
     *("--diff-merges=first-parent", "--name-status", "--ignore-submodules=none"),
 )
+# In a partial clone it has to fail at a missing tree, or it would fetch them one by one.
+_VARIABLES = {"GIT_ALLOW_PROTOCOL": "none", "GIT_FLUSH": "0"}
 _CHANGES = re.compile(rb"([0-9a-f]{40})\0((?:[A-Z]\0[^\0]+\0)*)")
 
 
@@ -115,12 +117,8 @@ class Pulled(History):
     @cached_property
     def _paths_of_line(self) -> dict[Oid, str]:
         """Git compares trees several times as fast as we do, given them all at once."""
-        config = self.location.config
-        remotes = config.subsections("remote", "partialclonefilter")
-        if any("tree:" in str(config.get(f"remote.{name}.partialclonefilter")) for name in remotes):
-            return {}  # It would fetch the missing trees one by one.
         asked = "".join(f"{commit.id}\n" for commit in self._line[1:]).encode()
-        outcome = run.attempt(self.location, *_LIST_CHANGES, input=asked, env={"GIT_FLUSH": "0"})
+        outcome = run.attempt(self.location, *_LIST_CHANGES, input=asked, env=_VARIABLES)
         return {
             Oid(hex=sha.decode()): commits.hash_of_paths(changes.split(b"\0")[1::2])
             for sha, changes in _CHANGES.findall(outcome.stdout if outcome.code == 0 else b"")

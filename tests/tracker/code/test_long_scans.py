@@ -77,3 +77,17 @@ def test_a_base_branch_chosen_during_a_long_scan_is_scanned_next(ada, forge, mea
     ada.api().status()
     assert not meanwhile
     assert state(ada, fixed) == "done"
+
+
+def test_a_long_scan_fetches_no_missing_trees(world, remote, ada, forge, meanwhile):
+    remote.git("config", "uploadpack.allowFilter", "true")
+    work(ada)
+    slim = world.clone(remote, "slim", "--filter=blob:none")
+    fixed = slim.new("Fixed")
+    for message in (f"Fixes {fixed}", "One", "Two"):
+        forge.commit(message)
+    slim.git("fetch", "--quiet", "--filter=tree:0")
+    packs = set(slim.path.glob(".git/objects/pack/*"))
+
+    assert state(slim, fixed) == "done"
+    assert set(slim.path.glob(".git/objects/pack/*")) == packs
