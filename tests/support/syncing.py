@@ -117,6 +117,14 @@ def on_each_connection(clone, lines, remote="origin"):
         clone.git("config", f"remote.{remote}.{service}pack", program)
 
 
+def just_before_the_push(clone, other, command):
+    flag = clone.world.root / "happened"
+    run = (
+        f"(unset $(git rev-parse --local-env-vars); cd '{other.path}' && {command}) >&2 </dev/null"
+    )
+    on_each_connection(clone, f"[ $WAY = push ] && mkdir '{flag}' 2>/dev/null && {run}")
+
+
 @contextmanager
 def connections(*clones, remote="origin"):
     """Yield a list that, after the block, has "fetch" or "push" for each connection made in it."""

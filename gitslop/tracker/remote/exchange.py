@@ -116,6 +116,7 @@ class Turn:
         self.is_guessing = True  # Until the first fetch.
         self.listing: Listing | None = None  # If the last fetch was asked for it.
         self._learns = learns
+        self._is_moving = False  # From REF, to a branch that isn't there yet.
         self._collisions = 0
         self._began = time.monotonic()
 
@@ -158,6 +159,8 @@ class Turn:
                 f"{ref} on {name} is not a commit; delete it with `git push {name} :{ref}`, "
                 "and the next sync restores the tracker"
             )
+        elif self.remote.ref == BRANCH and not self.remote.joining:
+            self._is_moving = self._take_in_old_ref()
         stays = self.remote.ref == BRANCH or self.remote.joining
         if not stays and branch_holds_a_tracker(self.workspace):
             self._follow_to_branch()
@@ -169,6 +172,17 @@ class Turn:
         if has_timed_out:
             permissions.write(last_time.path(self.workspace, "timed-out"), reason.encode())
         return Unreachable(reason)
+
+    def _take_in_old_ref(self) -> bool:
+        """Merge REF, where other clones claim until the branch exists. False if there's no REF."""
+
+        def fetch(ref: str) -> None:
+            Turn(self.workspace, replace(self.remote, ref=ref, joining=True), learns=False).fetch()
+
+        fetch(REF)
+        if exists := self._fetched() is not None:
+            fetch(BRANCH)
+        return exists
 
     def _follow_to_branch(self) -> None:
         """Move this clone to the branch too, or claims in the two places wouldn't conflict."""
@@ -229,6 +243,9 @@ class Turn:
             push = self._push(commit, seen)
             if push.status == "accepted":
                 last_time.forget(self.workspace, "refused", "failed")
+                if self._is_moving:
+                    with suppress(SlopError):  # The push stands either way.
+                        self._take_in_old_ref()
                 return
             if push.status == "branch moved":
                 raise BranchMoved(push.reason)

@@ -1,13 +1,18 @@
 """Hand-offs that push without fetching first."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
 from gitslop.errors import Refused
+from gitslop.git import guard
 from gitslop.tracker.remote import guessing
 from tests.support.syncing import (
     REF,
     connections,
     folded,
+    just_before_the_push,
     names,
     on_each_connection,
     script,
@@ -132,6 +137,33 @@ def test_no_claim_goes_to_the_ref_that_a_tracker_has_left(remote, ada, grace, fe
 
     grace.slop("start", ticket, code=6)
     assert remote.git("rev-parse", REF) == before
+
+
+def test_a_claim_made_during_a_move_to_the_branch_holds(ada, grace):
+    ticket = shared(ada, grace)
+    just_before_the_push(ada, grace, f"git slop start {ticket}")
+    ada.api().init(branch=True, install_hooks=False)
+
+    assert "already claimed" in ada.slop("start", ticket, code=6).err
+
+
+def test_a_claim_made_after_a_move_that_failed_holds(remote, ada, grace):
+    ticket = shared(ada, grace)
+    hook = script(remote.path / "hooks/pre-receive", "exit 1")
+    ada.slop("init", "--branch", code=8)
+    hook.unlink()
+    grace.api().start(ticket)
+
+    assert "already claimed" in ada.slop("start", ticket, code=6).err
+
+
+def test_the_guard_can_run_after_a_checkout_with_autocrlf(ada):
+    folder = shutil.copytree(Path(guard.__file__).parent, ada.path / "guard")
+    ada.git("add", "guard")
+    (folder / "pre-push").unlink()
+    ada.git("-c", "core.autocrlf=true", "checkout", "guard")
+
+    assert b"\r" not in (folder / "pre-push").read_bytes()
 
 
 def test_a_guess_does_not_bring_back_the_ref_that_a_tracker_has_left(remote, ada, grace):

@@ -5,7 +5,13 @@ import pytest
 from gitslop.errors import Refused, RemoteFailed
 from gitslop.tracker.review import approving, checks, landing
 from tests.support.landing import state, verbs, work
-from tests.support.syncing import another_commit_on, connections, folded, on_each_connection, script
+from tests.support.syncing import (
+    another_commit_on,
+    connections,
+    folded,
+    just_before_the_push,
+    script,
+)
 
 BOTH = ["fetch", "push"]
 
@@ -155,14 +161,6 @@ def test_a_push_without_an_answer(remote, lands_once, hook, when):
     path = script(remote.path / "hooks" / hook, f'if {when}; then rm "$0"; kill -9 $PPID; fi')
     lands_once()
     assert not path.exists()
-
-
-def just_before_the_push(clone, other, command):
-    flag = clone.world.root / "happened"
-    run = (
-        f"(unset $(git rev-parse --local-env-vars); cd '{other.path}' && {command}) >&2 </dev/null"
-    )
-    on_each_connection(clone, f"[ $WAY = push ] && mkdir '{flag}' 2>/dev/null && {run}")
 
 
 def test_changes_requested_just_before_the_push_stop_it(ada, grace, remote, job):
