@@ -43,6 +43,13 @@ def lacks_permission(output: str) -> bool:
     return bool(re.search("|".join(_NO_PERMISSION), output, re.IGNORECASE | re.MULTILINE))
 
 
+def unpushed_submodules(output: str) -> list[str]:
+    """Return the submodules for whose unpushed commits git gave up a push of code."""
+    if listed := re.search(r"not be found on any remote:\n((?:  .+\n)+)", output):
+        return [line.strip() for line in listed[1].splitlines()]
+    return re.findall(r"process for submodule '(.+)' failed", output)
+
+
 def advice(location: Location, *, forbidden: bool) -> str:
     """Name the ways into a tracker that the remote has. None of them moves it for the team."""
     ways = [f"If you can push only to a fork, {BY_FORK}"] if forbidden else []

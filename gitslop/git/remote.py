@@ -226,15 +226,21 @@ class Remote:
         lease = [f"--force-with-lease={self.ref}:{only_onto}"] if only_onto else []
         # Only the progress tells a push that never connected from one whose answer was lost.
         start, refspec = ("--porcelain", "--progress", *lease), f"{commit}:{self.ref}"
+        command = push_command(self.location, self.name)
+        is_guarded = only_onto and self.ref == REF
         if self.along:
-            return self.run_push(*start, "--atomic", *self.along.arguments(self.name), refspec)
-        arguments = (*start, *_NO_CODE, "--", self.name, refspec)
-        if not only_onto or self.ref == BRANCH:
-            return self.run_push("--no-verify", *arguments)
+            # Git would push a submodule with the guard in place of that submodule's own hooks.
+            code = ("--atomic", "--recurse-submodules=check", *self.along.arguments(self.name))
+            command += [*start, *code, refspec]
+        else:
+            # Negotiating makes a connection of its own.
+            command = ["-c", "push.negotiate=false", *command, *start, *_NO_CODE]
+            command += ["--verify" if is_guarded else "--no-verify", "--", self.name, refspec]
+        if not is_guarded:
+            return self.call(*command, env=NOT_OUR_HOOKS)
         # A tracker that moves to the branch leaves REF as it was, so the lease can't tell.
         with guard.variables(self.location, present=REF, absent=BRANCH) as env:
-            command = (*guard.options(self.location), *push_command(self.location, self.name))
-            return self.call(*command, *arguments, env=env)
+            return self.call(*guard.options(self.location), *command, env=NOT_OUR_HOOKS | env)
 
     def push(self, commit: str, only_onto: str | None = None) -> Push:
         """With `only_onto`, an ancestor of the commit, the tracker must be exactly there."""

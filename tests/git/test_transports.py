@@ -84,6 +84,7 @@ def test_a_guess_runs_no_hook_of_the_users_and_sees_a_move_to_a_branch(ada, grac
     script(ada.path / ".git/hooks/pre-push", "exit 1")
     ada.git("config", "hook.tests.event", "pre-push")
     ada.git("config", "hook.tests.command", "false")
+    ada.git("config", "push.negotiate", "true")
     trace = ada.world.root / "trace"
 
     ada.slop("start", first, env={"GIT_TRACE": str(trace)})

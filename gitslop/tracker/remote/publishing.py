@@ -181,6 +181,8 @@ def can_take_along(workspace: Workspace, code_remote: str | None) -> bool:
         and (apart is None or apart > _STAY_APART)
         # The user's own hook expects code, and some look at only one of the refs that they get.
         and not hooks.has_others(workspace.location, "pre-push")
+        # The guard would keep this one from seeing the code's tracking ref move.
+        and not hooks.has_others(workspace.location, "reference-transaction")
     )
 
 

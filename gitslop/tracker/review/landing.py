@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from gitslop.errors import NotFound, Refused, RemoteFailed
+from gitslop.git import refusals
 from gitslop.git.remote import BranchPush
 from gitslop.git.worktrees.preparing import Execute
 from gitslop.model.arguments import Ref
@@ -133,8 +134,10 @@ def land(
         if listed := requests.follow(workspace, ticket_id, listing):
             perform.read(workspace, lambda r: gate.refuse_if_withdrawn(r, ticket_id, listed))
         landed = _push_through(workspace, ticket_id, head, execute)
+        is_published = not publishing.has_unpublished(workspace)
         refresh.catch_up(workspace)  # So that a force-push which undoes it is scanned.
-    refresh.publish_leftovers(workspace)
+    if is_published:  # Otherwise that has just failed, with a warning.
+        refresh.publish_leftovers(workspace)
     hints.update(workspace)
     return landed
 
@@ -166,9 +169,11 @@ def _push_through(
     for attempt in range(_ATTEMPTS):
         cleared = _through_gate(workspace, ticket_id, unblocked)
         if cleared is None:
-            return publishing.hand_off(
+            landed = publishing.write(
                 workspace, lambda writer: _conclude(writer, ticket_id, None, "", unblocked)
             )
+            refresh.publish_leftovers(workspace)
+            return landed
         if head not in (None, cleared.head):
             raise Refused(f"the review has moved on to {cleared.head[:12]}; read that first")
         began = time.monotonic()
@@ -234,6 +239,11 @@ class _Push(NamedTuple):
         fetching.fetch_base_unless(workspace, None)
         if base_branch.tip(workspace, base.ref) != base.commit:
             raise _Overtaken
+        if paths := refusals.unpushed_submodules(outcome.stderr):
+            raise RemoteFailed(
+                f"nothing has landed: the work needs unpushed commits of the submodule "
+                f"{', '.join(paths)}; push them from there, and land again"
+            )
         if base.remote:
             failure = Declined if " declined" in outcome.stderr else RemoteFailed
             raise failure(f"the push to {base.remote} failed: {outcome.stderr}")

@@ -137,7 +137,7 @@ def test_a_protected_base_gets_no_record_of_a_landing(ada, grace, remote, job):
 
 def test_a_remote_that_takes_only_the_code(ada, remote, job):
     script(remote.path / "hooks/update", '[ "$1" = refs/heads/main ]')
-    assert "not published" in ada.slop("land", job.id).err
+    assert ada.slop("land", job.id).err.count("not published") == 1
     assert (remote.git("rev-parse", "main"), state(ada, job.id)) == (job.head, "done")
 
 
@@ -163,9 +163,10 @@ def test_a_push_without_an_answer(remote, lands_once, hook, when):
     assert not path.exists()
 
 
-def test_changes_requested_just_before_the_push_stop_it(ada, grace, remote, job):
+@pytest.mark.parametrize("first", ["true", "git slop init --branch"])
+def test_changes_requested_just_before_the_push_stop_it(ada, grace, remote, job, first):
     before = remote.git("rev-parse", "main")
-    just_before_the_push(ada, grace, f"git slop approve {job.id} --changes Wait")
+    just_before_the_push(ada, grace, f"{first} && git slop approve {job.id} --changes Wait")
     with pytest.raises(Refused, match="is open"):
         landing.land(ada.api(), job.id)
     assert remote.git("rev-parse", "main") == before
@@ -241,3 +242,19 @@ def test_a_clone_that_lacks_objects(world, remote, forge, lands_once, option):
 def test_a_clone_that_is_set_to_push_only_submodules(ada, lands_once):
     ada.git("config", "push.recurseSubmodules", "only")
     lands_once()
+
+
+@pytest.mark.parametrize("setting", ["check", "on-demand"])
+def test_a_submodule_with_unpushed_commits_is_named(world, ada, remote, setting):
+    job, library = work(ada, review=False), world.root / "library.git"
+    ada.git("clone", "--quiet", "--bare", remote.path, library)
+    ada.git("-c", "protocol.file.allow=always", "submodule", "add", library, "lib")
+    author = ("-c", "user.name=Ada", "-c", "user.email=ada@example.com")
+    ada.git("-C", "lib", *author, "commit", "--allow-empty", "-m", "More")
+    ada.git("commit", "--all", "-m", "Use the library")
+    ada.api().review(job.id)
+    approving.approve(ada.api(actor="Grace"), job.id)
+    ada.git("config", "push.recurseSubmodules", setting)
+
+    assert "of the submodule lib; push them" in ada.slop("land", job.id, code=8).err
+    assert state(ada, job.id) == "review"
