@@ -83,7 +83,7 @@ def test_one_fetch_finds_requests_and_brings_the_head(ada, grace, forge, remote,
 
 
 @pytest.mark.parametrize("trace", ["", "packet: git< {} refs/heads/main"])
-def test_a_missing_or_foreign_trace_costs_a_connection(ada, remote, tmp_path, monkeypatch, trace):
+def test_a_missing_or_foreign_trace_costs_connections(ada, remote, tmp_path, monkeypatch, trace):
     job = work(ada, review=False)
     remote.git("update-ref", "refs/pull/7/head", job.head)
     real = ada.run("sh", "-c", "command -v git").out.strip()
@@ -94,7 +94,7 @@ def test_a_missing_or_foreign_trace_costs_a_connection(ada, remote, tmp_path, mo
     with connections(ada) as made:
         ada.api().review(job.id)
 
-    assert made == ["fetch", *BOTH]
+    assert made == ["fetch", *BOTH, *BOTH]  # The guard stops a push that it can't read.
     assert folded(ada, job.id).get("request") == 7
 
 
