@@ -22,7 +22,9 @@ def explaining_write_failures() -> Iterator[None]:
         cause = getattr(error, "strerror", None) or str(error).strip().rpartition(": ")[2]
         text = str(error).lower()
         if any(sign in text for sign in _FULL):
-            raise Unwritable(f"the disk is full ({cause}); free some space and try again") from None
+            raise Unwritable(
+                f"the disk is full, or failing ({cause}); free some space and try again"
+            ) from None
         if any(sign in text for sign in _FORBIDDEN):
             raise Unwritable(
                 f"the repository can't be written ({cause}). That is a matter of permissions or a "
