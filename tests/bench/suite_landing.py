@@ -10,8 +10,8 @@ from gitslop import Tracker
 _EPOCH = 1_600_000_000
 
 
-def commits(repository, count, *, parent=True, when=None, special=()):
-    """Add commits to main, each of which changes one of 200 files.
+def commits(repository, count, *, parent=True, when=None, special=(), files=200):
+    """Add commits to main, each of which changes one of that many files.
 
     The `special` ones, each a message, a path and its text, are spread among them.
     """
@@ -20,7 +20,7 @@ def commits(repository, count, *, parent=True, when=None, special=()):
         at = int(time.time()) if when is None else when + number
         message, path, text = at_place.get(number) or (
             f"Re-work part {number} (#{number + 1000})",
-            f"src/{number % 20}/{number % 200}",
+            f"src/{number % 20}/{number % (files // 10)}/{number % files}",
             f"{time.time_ns()} {number}",
         )
         stream.append(
@@ -103,13 +103,13 @@ def with_keyword(clone, slug):
     return f"Mend\n\nFixes {Tracker(clone).new(slug).id}", "mended", slug
 
 
-def big_pull(bench, label, closing):
+def big_pull(bench, label, closing, files=200):
     """The first command after 50,000 commits that close 200 tickets, and writes beside it."""
     clone, remote = clone_with_history(bench, 100)
     tracker, waits = Tracker(clone), []
     tracker.new("Bystander")
     special = [closing(clone, f"job-{number}") for number in range(200)]
-    commits(remote, 50_000, when=int(time.time()), special=special)
+    commits(remote, 50_000, when=int(time.time()), special=special, files=files)
     command(clone, "git", "fetch", "--quiet")
 
     def catch_up():
@@ -130,5 +130,6 @@ def run(bench):
     hooks(bench)
     big_pull(bench, "closing keywords", with_keyword)
     big_pull(bench, "squashes", put_in_review)
+    big_pull(bench, "squashes, 25,000 files", put_in_review, 25_000)
     small, large = scan(bench, 100), scan(bench, 100_000)
     bench.report("that scan, 100,000 commits against 100", large / small, "x", 1.3)
