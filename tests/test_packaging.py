@@ -53,6 +53,7 @@ def check_it_works(world, home):
     assert (home / "share/man/man1/git-slop.1").is_file()
     (package,) = home.glob("lib/*/site-packages/gitslop")
     assert os.access(package / "git/guard/pre-push", os.X_OK)
+    assert b"\r" not in (package / "git/guard/pre-push").read_bytes()
     data = {p.name for p in (CHECKOUT / "gitslop").rglob("*.*") if p.suffix != ".pyc"}
     assert data <= {path.name for path in package.rglob("*")}
 
@@ -63,4 +64,5 @@ def test_a_wheel_built_from_the_source_archive(world, source):
 
 
 def test_installing_from_a_git_url(world, source):
+    source.git("config", "--global", "core.autocrlf", "true")
     check_it_works(world, installed(world, f"git+{source.path.as_uri()}"))

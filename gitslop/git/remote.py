@@ -28,6 +28,7 @@ FETCH = (
 NOT_OUR_HOOKS = {"SLOP_HOOKS": "0"}
 # The user's hooks and settings for a push are meant for code.
 _NO_CODE = ("--no-signed", "--recurse-submodules=no")
+_NO_CODE_SETTINGS = ("-c", "push.negotiate=false", "-c", "push.pushOption=")
 _DEFAULT_DEADLINE = 20.0
 _LOCKED = r"cannot lock ref|unable to update local ref|incorrect old value|reference already exists"
 _RACES = rf"{_LOCKED}|\[rejected\]|failed to (update ref|lock)|non-fast-forward"
@@ -222,29 +223,32 @@ class Remote:
         """Push, without running our own hook."""
         return self.call(*push_command(self.location, self.name), *arguments, env=NOT_OUR_HOOKS)
 
-    def _push(self, commit: str, only_onto: str | None) -> run.Finished:
+    def _push(self, commit: str, only_onto: str | None, to_both: bool) -> run.Finished:
         lease = [f"--force-with-lease={self.ref}:{only_onto}"] if only_onto else []
         # Only the progress tells a push that never connected from one whose answer was lost.
-        start, refspec = ("--porcelain", "--progress", *lease), f"{commit}:{self.ref}"
+        start = ("--porcelain", "--progress", *lease, *["--atomic"] * bool(self.along or to_both))
+        refspecs = [f"{commit}:{ref}" for ref in ((BRANCH, REF) if to_both else (self.ref,))]
         command = push_command(self.location, self.name)
         is_guarded = only_onto and self.ref == REF
         if self.along:
             # Git would push a submodule with the guard in place of that submodule's own hooks.
-            code = ("--atomic", "--recurse-submodules=check", *self.along.arguments(self.name))
-            command += [*start, *code, refspec]
+            code = ("--recurse-submodules=check", *self.along.arguments(self.name))
+            command += [*start, *code, *refspecs]
         else:
-            # Negotiating makes a connection of its own.
-            command = ["-c", "push.negotiate=false", *command, *start, *_NO_CODE]
-            command += ["--verify" if is_guarded else "--no-verify", "--", self.name, refspec]
+            command = [*_NO_CODE_SETTINGS, *command, *start, *_NO_CODE]
+            command += ["--verify" if is_guarded else "--no-verify", "--", self.name, *refspecs]
         if not is_guarded:
             return self.call(*command, env=NOT_OUR_HOOKS)
-        # A tracker that moves to the branch leaves REF as it was, so the lease can't tell.
+        # The lease can't tell of a move to the branch that left REF where we last saw it.
         with guard.variables(self.location, present=REF, absent=BRANCH) as env:
             return self.call(*guard.options(self.location), *command, env=NOT_OUR_HOOKS | env)
 
-    def push(self, commit: str, only_onto: str | None = None) -> Push:
-        """With `only_onto`, an ancestor of the commit, the tracker must be exactly there."""
-        outcome = self._push(commit, only_onto)
+    def push(self, commit: str, only_onto: str | None = None, *, to_both: bool = False) -> Push:
+        """With `only_onto`, an ancestor of the commit, the tracker must be exactly there.
+
+        With `to_both`, REF and BRANCH both get the commit, or neither does.
+        """
+        outcome = self._push(commit, only_onto, to_both)
         if outcome.code == 0:
             return Push("accepted")
         if guard.STOPPED in outcome.stderr:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from pygit2 import Oid
@@ -23,6 +24,7 @@ from gitslop.tracker.remote import consent, guessing, last_time, suspects
 
 T = TypeVar("T")
 
+_MOVED = "tracker.moved\n"
 _ATTEMPTS = 40
 # Rejections in a row, with no other clone's push to explain them, that make a refusal.
 _UNEXPLAINED = 3
@@ -116,7 +118,7 @@ class Turn:
         self.is_guessing = True  # Until the first fetch.
         self.listing: Listing | None = None  # If the last fetch was asked for it.
         self._learns = learns
-        self._is_moving = False  # From REF, to a branch that isn't there yet.
+        self._left: Oid | None = None  # REF's tip, while we move to a branch that isn't there yet.
         self._collisions = 0
         self._began = time.monotonic()
 
@@ -147,7 +149,7 @@ class Turn:
             if isinstance(error, GitFailed):
                 raise
             raise self._unreachable(str(error), self._has_timed_out()) from None
-        self.is_guessing = False
+        self.is_guessing, self._left = False, None
         last_time.record(self.workspace, "fetched")
         if self._learns:
             guessing.learn(self.workspace, was_right=self._fetched() == seen)
@@ -160,7 +162,7 @@ class Turn:
                 "and the next sync restores the tracker"
             )
         elif self.remote.ref == BRANCH and not self.remote.joining:
-            self._is_moving = self._take_in_old_ref()
+            self._left = self._take_in_old_ref()
         stays = self.remote.ref == BRANCH or self.remote.joining
         if not stays and branch_holds_a_tracker(self.workspace):
             self._follow_to_branch()
@@ -173,16 +175,16 @@ class Turn:
             permissions.write(last_time.path(self.workspace, "timed-out"), reason.encode())
         return Unreachable(reason)
 
-    def _take_in_old_ref(self) -> bool:
-        """Merge REF, where other clones claim until the branch exists. False if there's no REF."""
+    def _take_in_old_ref(self) -> Oid | None:
+        """Merge REF, where other clones claim until the branch exists, and return its tip."""
 
         def fetch(ref: str) -> None:
             Turn(self.workspace, replace(self.remote, ref=ref, joining=True), learns=False).fetch()
 
         fetch(REF)
-        if exists := self._fetched() is not None:
+        if tip := self._fetched():
             fetch(BRANCH)
-        return exists
+        return None if self._fetched() else tip
 
     def _follow_to_branch(self) -> None:
         """Move this clone to the branch too, or claims in the two places wouldn't conflict."""
@@ -238,14 +240,13 @@ class Turn:
             commit, seen = self._proposal(next_commit)
             if commit is None:
                 return
+            was_guess, ref, left = self.is_guessing, self.remote.ref, self._left
+            if commit == left:  # REF has to move, to turn away the claims on their way there.
+                commit = self.store.repository.commit([commit], {}, self.store.merger, _MOVED)
             commit = signing.signed(self.store.repository, commit, seen, silent=silent)
-            was_guess, ref = self.is_guessing, self.remote.ref
             push = self._push(commit, seen)
             if push.status == "accepted":
                 last_time.forget(self.workspace, "refused", "failed")
-                if self._is_moving:
-                    with suppress(SlopError):  # The push stands either way.
-                        self._take_in_old_ref()
                 return
             if push.status == "branch moved":
                 raise BranchMoved(push.reason)
@@ -276,7 +277,7 @@ class Turn:
                 self.store.flatten()
             elif push.status != "behind" and (push.status != "unknown" or now == seen):
                 break
-            unexplained = unexplained + 1 if now == seen else 0
+            unexplained = unexplained + 1 if (now, self._left) == (seen, left) else 0
             if unexplained == _UNEXPLAINED:
                 push = push._replace(status="refused")
                 break
@@ -288,7 +289,13 @@ class Turn:
     def _push(self, commit: Oid, seen: Oid | None) -> Push:
         # Unseen, the tracker may have moved to a branch, and a plain push wouldn't notice.
         only_onto = str(seen) if self.is_guessing else None
-        push = self._moving_fetched_ref(lambda: self.remote.push(str(commit), only_onto))
+        send = partial(self.remote.push, str(commit), only_onto)
+        # A signed commit may not descend from REF.
+        to_both = self._left is not None and self.store.repository.contains(commit, self._left)
+        push = self._moving_fetched_ref(partial(send, to_both=to_both))
+        if to_both and push.status in ("forbidden", "refused", "unknown"):
+            # A host that refuses REF refuses those claims too.
+            push = self._moving_fetched_ref(send)
         if push.status != "accepted":
             return push
         with suppress(OSError):

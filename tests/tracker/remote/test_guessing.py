@@ -1,12 +1,8 @@
 """Hand-offs that push without fetching first."""
 
-import shutil
-from pathlib import Path
-
 import pytest
 
 from gitslop.errors import Refused
-from gitslop.git import guard
 from gitslop.tracker.remote import guessing
 from tests.support.syncing import (
     REF,
@@ -129,8 +125,8 @@ def test_a_claim_that_was_sent_and_timed_out_is_not_provisional(remote, ada, gra
 @pytest.mark.parametrize("fetches", [[], ["+refs/slop/*:refs/slop-remote/*"]])
 def test_no_claim_goes_to_the_ref_that_a_tracker_has_left(remote, ada, grace, fetches):
     ticket = shared(ada, grace)
-    before = remote.git("rev-parse", REF)
     ada.api().init(branch=True, install_hooks=False)
+    before = remote.git("rev-parse", REF)
     ada.api().start(ticket)
     for refspec in fetches:
         grace.git("fetch", "--quiet", "origin", refspec)
@@ -147,6 +143,34 @@ def test_a_claim_made_during_a_move_to_the_branch_holds(ada, grace):
     assert "already claimed" in ada.slop("start", ticket, code=6).err
 
 
+def test_a_claim_on_its_way_during_a_move_to_the_branch_loses(remote, ada, grace):
+    ticket = shared(ada, grace)
+    move = f"cd '{ada.path}' && git slop init --branch && git slop start {ticket}"
+    script(
+        remote.path / "hooks/pre-receive",
+        f'rm "$0"; unset GIT_QUARANTINE_PATH $(git rev-parse --local-env-vars); {move}',
+    )
+
+    assert "already claimed" in grace.slop("start", ticket, code=6).err
+
+
+@pytest.mark.parametrize("setting", ["hideRefs=refs/slop", "advertiseAtomic=false"])
+def test_a_tracker_moves_though_the_host_wont_take_both_refs(remote, ada, grace, setting):
+    ticket = shared(ada, grace)
+    remote.git("config", *f"receive.{setting}".split("="))
+    ada.api().init(branch=True, install_hooks=False)
+    ada.api().start(ticket)
+
+    assert "already claimed" in grace.slop("start", ticket, code=6).err
+
+
+def test_push_options_are_for_code(ada, grace):
+    ticket = shared(ada, grace)
+    grace.git("config", "push.pushOption", "merge_request.create")  # This remote takes none.
+
+    assert grace.api().start(ticket).session.confirmed
+
+
 def test_a_claim_made_after_a_move_that_failed_holds(remote, ada, grace):
     ticket = shared(ada, grace)
     hook = script(remote.path / "hooks/pre-receive", "exit 1")
@@ -155,15 +179,6 @@ def test_a_claim_made_after_a_move_that_failed_holds(remote, ada, grace):
     grace.api().start(ticket)
 
     assert "already claimed" in ada.slop("start", ticket, code=6).err
-
-
-def test_the_guard_can_run_after_a_checkout_with_autocrlf(ada):
-    folder = shutil.copytree(Path(guard.__file__).parent, ada.path / "guard")
-    ada.git("add", "guard")
-    (folder / "pre-push").unlink()
-    ada.git("-c", "core.autocrlf=true", "checkout", "guard")
-
-    assert b"\r" not in (folder / "pre-push").read_bytes()
 
 
 def test_a_guess_does_not_bring_back_the_ref_that_a_tracker_has_left(remote, ada, grace):
