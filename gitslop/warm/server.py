@@ -1,6 +1,6 @@
 """The helper. It holds code and never data, so it may be killed at any time.
 
-One child always stands ready, so that a command doesn't wait for the fork.
+One child stands ready, so that a command doesn't wait for the fork.
 """
 
 import gc
@@ -25,6 +25,7 @@ from gitslop.warm.rehearsal import Rehearsal
 IDLE_SECONDS = 600
 _CHECK_SECONDS = 1
 _REQUEST_SECONDS = 30
+_SHORT_COMMAND_SECONDS = 0.05
 
 
 def preload() -> None:
@@ -105,7 +106,11 @@ class Helper:
         with ours:
             while time.time() < idle_until and self.still_wanted():
                 if select.select([ours], [], [], _CHECK_SECONDS)[0]:
-                    return bool(ours.recv(1))
+                    was_taken = bool(ours.recv(1))
+                    # The next fork and rehearsal would slow this command. They wait for its end,
+                    # unless it is a long one or another caller comes.
+                    select.select([ours, self.listener], [], [], _SHORT_COMMAND_SECONDS)
+                    return was_taken
         return False
 
     def _take_one(self, parent: socket.socket) -> None:
