@@ -64,8 +64,8 @@ def test_clones_that_write_and_sync_at_once_converge(ada, count, syncs, monkeypa
     ada.api().sync()
     clones, real_push = copies(ada, count), Remote.push
 
-    def counted_push(*arguments):
-        push = real_push(*arguments)
+    def counted_push(*arguments, **options):
+        push = real_push(*arguments, **options)
         print(f"push {push.status}")
         return push
 
