@@ -1,7 +1,7 @@
 """The one remote that carries the tracker: its configuration, fetching and pushing."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
@@ -219,29 +219,32 @@ class Remote:
             input="\n".join(ids).encode(),
         )
 
-    def run_push(self, *arguments: str) -> run.Finished:
-        """Push, without running our own hook."""
-        return self.call(*push_command(self.location, self.name), *arguments, env=NOT_OUR_HOOKS)
+    def run_push(
+        self, *arguments: str, settings: Sequence[str] = (), env: Mapping[str, str] | None = None
+    ) -> run.Finished:
+        """Push, without running our own hook. The `settings` are options of git itself."""
+        command = (*settings, *push_command(self.location, self.name), *arguments)
+        return self.call(*command, env={**NOT_OUR_HOOKS, **(env or {})})
 
     def _push(self, commit: str, only_onto: str | None, to_both: bool) -> run.Finished:
         lease = [f"--force-with-lease={self.ref}:{only_onto}"] if only_onto else []
         # Only the progress tells a push that never connected from one whose answer was lost.
         start = ("--porcelain", "--progress", *lease, *["--atomic"] * bool(self.along or to_both))
         refspecs = [f"{commit}:{ref}" for ref in ((BRANCH, REF) if to_both else (self.ref,))]
-        command = push_command(self.location, self.name)
         is_guarded = only_onto and self.ref == REF
         if self.along:
             # Git would push a submodule with the guard in place of that submodule's own hooks.
-            code = ("--recurse-submodules=check", *self.along.arguments(self.name))
-            command += [*start, *code, *refspecs]
+            middle = ["--recurse-submodules=check", *self.along.arguments(self.name)]
         else:
-            command = [*_NO_CODE_SETTINGS, *command, *start, *_NO_CODE]
-            command += ["--verify" if is_guarded else "--no-verify", "--", self.name, *refspecs]
+            middle = [*_NO_CODE, "--verify" if is_guarded else "--no-verify", "--", self.name]
+        arguments = (*start, *middle, *refspecs)
+        settings = () if self.along else _NO_CODE_SETTINGS
         if not is_guarded:
-            return self.call(*command, env=NOT_OUR_HOOKS)
+            return self.run_push(*arguments, settings=settings)
         # The lease can't tell of a move to the branch that left REF where we last saw it.
         with guard.variables(self.location, present=REF, absent=BRANCH) as env:
-            return self.call(*guard.options(self.location), *command, env=NOT_OUR_HOOKS | env)
+            guarded = (*guard.options(self.location), *settings)
+            return self.run_push(*arguments, settings=guarded, env=env)
 
     def push(self, commit: str, only_onto: str | None = None, *, to_both: bool = False) -> Push:
         """With `only_onto`, an ancestor of the commit, the tracker must be exactly there.
